@@ -1,0 +1,76 @@
+"""Checks diffmut's fast path against `diffmut --reference` on real changes, and lists the mutants that differ.
+
+Exits with 1 if any differ, and 2 if there was nothing to compare: a run failed or judged no mutant.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import binary
+import changes
+import checkouts
+import cli
+import interpreters
+import measure
+from checkouts import Checkout
+from processes import BenchError, progress
+from results import Failed
+
+# A hang may be ended as a failure, and a plain edit cannot tell whether any test reached it.
+SAME_AS = {"timeout": "killed", "uncovered": "survived"}
+
+Mutants = dict[str, dict[str, Any]]
+
+
+def outcome(status: str) -> str:
+    return SAME_AS.get(status, status)
+
+
+def judge(checkout: Checkout, diffmut: Path, limit: int, *options: str) -> Mutants:
+    label = " ".join([f"{checkout.change.name}: diffmut", *options])
+    progress(label)
+    found = measure.evidence(checkout, diffmut, limit, *options)
+    if isinstance(found, Failed):
+        raise BenchError(f"{label}: {found.reason}\n{found.output}".strip())
+    if not any(outcome(mutant["status"]) in ("killed", "survived") for mutant in found.mutants):
+        raise BenchError(f"{label}: judged no mutant; run it in {checkout.root} to see why")
+    mutants = {mutant["id"]: mutant for mutant in found.mutants}
+    if len(mutants) != len(found.mutants):
+        raise BenchError(f"{label}: two mutants share an id")
+    return mutants
+
+
+def differences(fast: Mutants, reference: Mutants) -> list[str]:
+    lines = []
+    for key, mutant in (reference | fast).items():
+        ours, theirs = (run[key]["status"] if key in run else "missing" for run in (fast, reference))
+        if outcome(ours) != outcome(theirs):
+            edit = f"{mutant['original']!r} -> {mutant['replacement']!r}"
+            lines.append(f"{key} {mutant['file']}:{mutant['line']} {edit}: {ours}, but {theirs} under --reference")
+    return lines
+
+
+def main() -> int:
+    parser = cli.parser(__doc__)
+    parser.add_argument(
+        "--limit", type=cli.positive, default=1800, metavar="SECONDS", help="for each run (default: 1800)"
+    )
+    args = parser.parse_intermixed_args()
+
+    selected = changes.select(args.names)
+    python = interpreters.choose(args.python)
+    diffmut = binary.locate(args.diffmut)
+    agreed = True
+    for change in selected:
+        checkout = checkouts.build(change, python)
+        fast = judge(checkout, diffmut, args.limit)
+        reference = judge(checkout, diffmut, args.limit, "--reference")
+        lines = differences(fast, reference)
+        summary = f"{change.name}: {len(lines)} of {len(fast | reference)} mutants differ"
+        print(summary, *lines, sep="\n  ", flush=True)
+        agreed = agreed and not lines
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    cli.run(main)

@@ -1,0 +1,37 @@
+"""The real changes listed in `corpus/real.toml`."""
+
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from processes import BenchError
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+@dataclass(frozen=True)
+class Change:
+    """One entry of the list, whose header describes the fields."""
+
+    name: str
+    language: str
+    package: str
+    old: str
+    new: str
+    about: str
+    source: list[str]
+    tests: str
+    command: list[str]
+    dependencies: list[str]
+    remove: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+
+
+def select(names: list[str]) -> list[Change]:
+    """The named changes, or all that can be built if none is named."""
+    entries = tomllib.loads((REPOSITORY / "corpus/real.toml").read_text(encoding="utf-8"))
+    known = {name: Change(name, **entry) for name, entry in entries.items() if entry["language"] == "python"}
+    for name in names:
+        if name not in known:
+            raise BenchError(f"no Python change is called {name!r}; choose from {', '.join(known)}")
+    return [known[name] for name in dict.fromkeys(names or known)]

@@ -1,0 +1,3 @@
+from .fees import fee
+
+__all__ = ["fee"]

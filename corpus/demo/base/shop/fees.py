@@ -1,0 +1,2 @@
+def fee(total):
+    return 4

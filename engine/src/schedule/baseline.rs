@@ -1,0 +1,216 @@
+//! The run without mutants: the `tests` check, and the record of what each test reaches.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use diffmut_runners::{
+    Code, Ending, Limits, Observer, Outcome, Overlay, PlainResult, Run, Start, TestOutcome, TestResult,
+};
+
+use super::ledger::{Fate, Phase, State};
+use super::suite::{Suite, TestId, Trust};
+use super::worker::Worker;
+use super::{Context, order};
+use crate::checks::{NO_TESTS, Tests};
+use crate::progress::Progress;
+
+/// A test that is silent for this long is taken to hang.
+const TEST_LIMIT: Duration = Duration::from_secs(15 * 60);
+const COMMAND_LIMIT: Duration = Duration::from_secs(6 * 3600);
+
+pub(super) enum Baseline {
+    Green,
+    NotGreen(Tests),
+    /// The plain command passes, but the adapter cannot run these tests.
+    Unusable,
+}
+
+/// Records results as they come, and feeds a shared run the next test file that nobody has taken.
+struct Recorder<'a> {
+    context: &'a Context<'a>,
+    tests: Vec<TestId>,
+    shared: bool,
+}
+
+fn is_green(outcome: TestOutcome) -> bool {
+    matches!(outcome, TestOutcome::Passed | TestOutcome::Skipped)
+}
+
+impl Observer for Recorder<'_> {
+    fn finished(&mut self, position: usize, result: &TestResult) {
+        let mut state = self.context.ledger.lock();
+        state.suite.record(self.tests[position], result);
+        state.tested += 1;
+        if self.shared && !is_green(result.outcome) {
+            state.phase = Phase::Halted;
+        }
+        (self.context.task.report)(Progress::Tested { done: state.tested, total: state.suite.tests.len() });
+        if !result.hits.is_empty() {
+            self.context.ledger.changed.notify_all();
+        }
+    }
+
+    fn more(&mut self) -> Vec<String> {
+        let mut state = self.context.ledger.lock();
+        let next = claim(&mut state).unwrap_or_default();
+        self.tests.extend(&next);
+        next.into_iter().map(|test| state.suite.tests[test].id.clone()).collect()
+    }
+}
+
+fn claim(state: &mut State) -> Option<Vec<TestId>> {
+    if state.phase == Phase::Baseline { state.unclaimed.pop_front() } else { None }
+}
+
+impl Recorder<'_> {
+    /// Whether every test that the run was given passed.
+    fn run(&mut self, worker: &mut Worker) -> Result<(bool, Outcome)> {
+        let (code, start) = (Code::Switched(&[]), if self.shared { Start::Warm } else { Start::Fresh });
+        let outcome = unhurried(self.context, worker, code, start, self.tests.clone(), self.shared, self)?;
+        let suite = &mut self.context.ledger.lock().suite;
+        suite.record_strays(&outcome.stray_hits);
+        suite.setup =
+            suite.setup.max(Duration::from_millis(outcome.results.iter().map(|result| result.shared_ms).sum()));
+        suite.peak_memory = suite.peak_memory.max(outcome.peak_memory);
+        let whole = outcome.ending == Ending::Finished && outcome.results.len() == self.tests.len();
+        Ok((whole && outcome.results.iter().all(|result| is_green(result.outcome)), outcome))
+    }
+}
+
+fn unhurried(
+    context: &Context,
+    worker: &mut Worker,
+    code: Code,
+    start: Start,
+    tests: Vec<TestId>,
+    shared: bool,
+    observer: &mut dyn Observer,
+) -> Result<Outcome> {
+    let all = context.ledger.lock().suite.tests.clone();
+    let limit = if worker.switched { TEST_LIMIT } else { COMMAND_LIMIT };
+    let limits = Limits { load: limit, test: &|_| limit, rounds: None, memory: None };
+    let tests = tests.into_iter().map(|test| &all[test]).collect();
+    let run = Run { code, start, tests, limits, keep_going: !shared, watch: false, open_ended: shared, narrow: false };
+    worker.session.run(&mut worker.copy, &run, observer, &context.task.options.stop)
+}
+
+/// Loads the tests, and runs test files until none is left to take.
+pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
+    let (ledger, started) = (&context.ledger, Instant::now());
+    let collection = worker.session.collect(&mut worker.copy, &context.task.options.stop)?;
+    let Some(collection) = collection.ok().filter(|collection| !collection.tests.is_empty()) else {
+        ledger.halt();
+        return Ok(());
+    };
+    let mut state = ledger.lock();
+    if !std::mem::replace(&mut state.collected, true) {
+        state.suite = Suite::new(collection, started.elapsed());
+        order::measure_distances(&mut state.suite, context.task.files);
+        state.unclaimed = state.suite.files(&state.suite.all()).into();
+    }
+    let Some(tests) = claim(&mut state) else { return Ok(()) };
+    state.baseline_runs += 1;
+    drop(state);
+    let (green, _) = Recorder { context, tests, shared: true }.run(worker)?;
+    let mut state = ledger.lock();
+    state.baseline_runs -= 1;
+    let any_ran = state.suite.facts.iter().any(|facts| facts.outcome == Some(TestOutcome::Passed));
+    match state.phase {
+        Phase::Baseline if green && (state.baseline_runs > 0 || !state.unclaimed.is_empty()) => {}
+        Phase::Baseline if green && any_ran => state.turn_green(),
+        _ => state.phase = Phase::Halted,
+    }
+    ledger.changed.notify_all();
+    Ok(())
+}
+
+/// The shared baseline did not pass. Only the plain command can say whether the tests or our way to run them is at fault.
+pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Baseline> {
+    let (task, ledger) = (context.task, &context.ledger);
+    let outcomes: Vec<_> = ledger.lock().suite.facts.iter().map(|facts| facts.outcome).collect();
+    if !outcomes.is_empty() && outcomes.iter().all(|&outcome| outcome == Some(TestOutcome::Skipped)) {
+        return Ok(Baseline::NotGreen(Tests::Unknown(
+            "every test was skipped; make at least one run here".into(),
+            None,
+        )));
+    }
+    (task.report)(Progress::Step("running the plain test command"));
+    let plain = worker.command.run(&mut worker.copy, &Vec::new(), COMMAND_LIMIT, &task.options.stop)?;
+    if let Some(tests) = not_green(worker.command.display.clone(), plain, task.tree.writable.is_some()) {
+        return Ok(Baseline::NotGreen(tests));
+    }
+    let unsteady = |reason: &str| Ok(Baseline::NotGreen(Tests::Unknown(reason.into(), None)));
+    if !worker.switched {
+        return unsteady("the test command failed once and then passed; mend the flaky test");
+    }
+    if outcomes.is_empty() {
+        return Ok(Baseline::Unusable);
+    }
+    let all = {
+        let mut state = ledger.lock();
+        (state.tested, state.queue) = (0, (0..state.fates.len()).collect());
+        state.fates.fill(Fate::Open);
+        state.tried_early.clear();
+        state.controls.clear();
+        state.suite.all()
+    };
+    let (green, serial) = Recorder { context, tests: all, shared: false }.run(worker)?;
+    if serial.ending == Ending::Quit {
+        return unsteady("a test ends the process before the other tests have run; mend it");
+    }
+    let failures = |outcome: &Outcome| -> HashSet<TestId> {
+        outcome
+            .results
+            .iter()
+            .enumerate()
+            .filter(|(_, result)| !is_green(result.outcome))
+            .map(|(test, _)| test)
+            .collect()
+    };
+    let red = failures(&serial);
+    if !green && (serial.ending != Ending::Finished || red.is_empty()) {
+        return Ok(Baseline::Unusable);
+    }
+    let mut on_plain_code = |edits: &Overlay| {
+        let all = ledger.lock().suite.all();
+        unhurried(context, worker, Code::Plain(edits), Start::Fresh, all, false, &mut ())
+            .map(|outcome| failures(&outcome))
+    };
+    let mut readers = HashSet::new();
+    if !red.is_empty() {
+        let mut edits: Overlay = context.subjects.iter().flat_map(|subject| subject.harmless_edit()).collect();
+        edits.dedup_by(|a, b| a.0 == b.0);
+        readers = on_plain_code(&edits)?;
+        if !readers.is_empty() && !on_plain_code(&Vec::new())?.is_empty() {
+            return Ok(Baseline::Unusable);
+        }
+    }
+    let mut state = ledger.lock();
+    for (test, facts) in state.suite.facts.iter_mut().enumerate() {
+        facts.trust = match outcomes[test] {
+            _ if readers.contains(&test) => Trust::ReadsSource,
+            _ if red.contains(&test) => Trust::NeedsPlainCode,
+            Some(first) if !is_green(first) => Trust::Touchy,
+            _ => Trust::Trusted,
+        };
+    }
+    state.turn_green();
+    Ok(Baseline::Green)
+}
+
+fn not_green(command: String, result: PlainResult, confined: bool) -> Option<Tests> {
+    let denial = result.output.text.lines().find(|line| line.contains("Permission denied")).filter(|_| confined);
+    let reason = match (result.code, denial) {
+        _ if result.no_tests => return Some(Tests::Unknown(NO_TESTS.into(), None)),
+        (Some(0), _) => return None,
+        (None, _) => "the tests did not end; run them yourself to see where they hang".into(),
+        _ if result.could_not_start() => format!("`{command}` cannot be started; check `test_command` in diffmut.toml"),
+        (_, Some(line)) if diffmut_runners::confinement_available() => format!(
+            "a test may have been refused a write outside its copy (`{}`); if so, add that path to `writable` in diffmut.toml",
+            line.trim_start_matches('E').trim()
+        ),
+        _ => return Some(Tests::Failed { command, result }),
+    };
+    Some(Tests::Unknown(reason, Some((command, result))))
+}

@@ -1,0 +1,85 @@
+//! Puts each mutant's fate into words: why it went unnoticed, and which tests ran it.
+
+use diffmut_mutators::Operator;
+
+use super::ledger::Fate;
+use super::subject::Subject;
+use super::suite::{Suite, Trust};
+use super::{Context, Outcome};
+use crate::evidence::{Status, counted, some_of};
+
+const LISTED_TESTS: usize = 10;
+
+#[derive(Debug)]
+pub(crate) struct Judgement {
+    pub status: Status,
+    pub killed_by: Option<String>,
+    pub hint: String,
+    pub tests: Vec<String>,
+    pub test_count: usize,
+}
+
+pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
+    let state = context.ledger.lock();
+    let suite = &state.suite;
+    for (subject, fate) in context.subjects.iter().zip(&state.fates) {
+        let mut reaching = subject.switch.map(|switch| suite.reaching(switch.site)).unwrap_or_default();
+        reaching.sort_by_key(|&test| suite.facts[test].distance);
+        let mut killed_by = None;
+        let (status, hint) = match fate {
+            Fate::Killed(kill) if kill.test.is_some_and(|test| suite.facts[test].trust == Trust::Flaky) => {
+                (Status::Unknown, "its only kill came from a flaky test".to_owned())
+            }
+            Fate::Killed(kill) => {
+                killed_by = Some(kill.test.map_or("loading the tests", |test| &suite.tests[test].name).to_owned());
+                (if kill.hang { Status::Timeout } else { Status::Killed }, kill.detail.clone())
+            }
+            Fate::Survived => (Status::Survived, why_it_survived(suite, subject, reaching.len())),
+            Fate::Uncovered => (Status::Uncovered, "no test reaches this code".to_owned()),
+            Fate::Unviable(complaint) => (Status::Unviable, complaint.clone()),
+            Fate::Unknown(reason) => {
+                outcome.obstacles.extend((!outcome.obstacles.contains(reason)).then(|| reason.clone()));
+                (Status::Unknown, reason.clone())
+            }
+            Fate::Open | Fate::Wide | Fate::Deferred(_) => {
+                (Status::Unknown, "the run ended before it was judged".to_owned())
+            }
+        };
+        if status.is_caught() || subject.switch.is_some_and(|switch| suite.was_reported(switch.site)) {
+            outcome.loaded.insert(subject.path.to_owned());
+        }
+        let tests = reaching.iter().take(LISTED_TESTS).map(|&test| suite.tests[test].name.clone()).collect();
+        let judgement = Judgement { status, killed_by, hint, tests, test_count: reaching.len() };
+        outcome.judgements.insert(subject.mutant.id.clone(), judgement);
+    }
+    let remarks = [
+        (Trust::Flaky, "flaky, so credited with no kill"),
+        (Trust::ReadsSource, "reads source text, so credited with no kill"),
+        (Trust::NeedsPlainCode, "fails on instrumented code, so met each survivor as a plain edit"),
+    ];
+    for (trust, remark) in remarks {
+        let names = suite.with_trust(trust);
+        outcome.notes.extend((!names.is_empty()).then(|| format!("{remark}: {}", some_of(&names))));
+    }
+}
+
+fn why_it_survived(suite: &Suite, subject: &Subject, reaching: usize) -> String {
+    let Some(switch) = subject.switch.filter(|switch| suite.was_reported(switch.site)) else {
+        return "the tests pass with this edit".to_owned();
+    };
+    if suite.never_differed(switch) {
+        return match (subject.mutant.operator, subject.mutant.tie(subject.analysis.source())) {
+            (_, Some(tie)) => format!("no test has `{tie}`"),
+            (Operator::NeverTaken | Operator::SkipLoop, _) => "the condition is never true in any test".to_owned(),
+            (Operator::AlwaysTaken, _) => "the condition is never false in any test".to_owned(),
+            (Operator::DropOperand, _) => "this operand never decides the outcome in any test".to_owned(),
+            _ => "the value is already empty in every test".to_owned(),
+        };
+    }
+    match reaching {
+        _ if suite.runs_on_load(switch) => "it runs on import, and no test notices the difference".to_owned(),
+        0 => "it runs in shared set-up, and no test notices the difference".to_owned(),
+        1 => "1 test runs it, but no assertion notices the difference".to_owned(),
+        _ => format!("{} run it, but no assertion notices the difference", counted(reaching, "test")),
+    }
+}

@@ -1,0 +1,254 @@
+//! Takes one mutant through ever wider sets of tests, until one fails or none is left.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use anyhow::Result;
+use diffmut_mutators::Switch;
+use diffmut_runners::Start;
+
+use super::Context;
+use super::confirm::{Finding, Suspicion};
+use super::ledger::{Fate, MutantId, Phase, State};
+use super::suite::{Needs, TestId, Trust};
+use super::trial::{Manner, Variant};
+use super::worker::Worker;
+use crate::progress::Progress;
+
+/// While the baseline runs, a mutant meets no more tests than this, so that its worker is soon free again.
+const EARLY_TESTS: usize = 8;
+
+/// How a mutant did against a set of tests.
+pub(super) enum Pursuit {
+    /// `missed_site` says that some test ran without reaching it, though it did in the baseline.
+    Passed {
+        missed_site: bool,
+    },
+    Ended(Fate),
+}
+
+pub(super) fn work_through_queue(context: &Context, worker: &mut Worker) -> Result<()> {
+    let ledger = &context.ledger;
+    loop {
+        let mut state = ledger.lock();
+        let (mutant, early) = loop {
+            match state.phase {
+                Phase::Halted => return Ok(()),
+                Phase::Green => match context.next_mutant(&mut state) {
+                    Some(mutant) => break (mutant, None),
+                    None => return Ok(()),
+                },
+                Phase::Baseline => match context.next_early(&mut state) {
+                    Some((mutant, tests)) => break (mutant, Some(tests)),
+                    None => ledger.changed.wait(&mut state),
+                },
+            }
+        };
+        drop(state);
+        let Some(tests) = early else {
+            context.settle(mutant, context.judge(worker, mutant)?);
+            continue;
+        };
+        match context.pursue(worker, mutant, &Variant::Switched(vec![mutant]), Start::Warm, &tests)? {
+            Pursuit::Ended(kill @ Fate::Killed(_)) => context.settle(mutant, kill),
+            other => {
+                let mut state = ledger.lock();
+                state.queue.push_back(mutant);
+                if matches!(other, Pursuit::Passed { missed_site: false }) {
+                    state.tried_early.insert(mutant, tests);
+                }
+            }
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Mutants that start from a load are slow, and go first so that no worker is left with one at the end.
+    fn next_mutant(&self, state: &mut State) -> Option<MutantId> {
+        let slow =
+            |&mutant: &MutantId| self.subjects[mutant].switch.is_none_or(|switch| state.suite.runs_on_load(switch));
+        let at = state.queue.iter().take(256).position(slow).unwrap_or(0);
+        state.queue.remove(at)
+    }
+
+    fn next_early(&self, state: &mut State) -> Option<(MutantId, Vec<TestId>)> {
+        let (at, mutant, tests) = state.queue.iter().enumerate().find_map(|(at, &mutant)| {
+            let switch = self.subjects[mutant].switch.filter(|&switch| !state.suite.runs_on_load(switch))?;
+            let untried = !state.tried_early.contains_key(&mutant) && state.suite.was_reported(switch.site);
+            let tests = untried.then(|| state.suite.affected(switch)).filter(|tests| !tests.is_empty())?;
+            Some((at, mutant, tests))
+        })?;
+        state.queue.remove(at);
+        state.tried_early.insert(mutant, Vec::new());
+        let mut tests = self.likeliest_first(state, mutant, tests);
+        tests.truncate(EARLY_TESTS);
+        Some((mutant, tests))
+    }
+
+    pub(super) fn settle(&self, mutant: MutantId, fate: Fate) {
+        let mut state = self.ledger.lock();
+        state.fates[mutant] = fate;
+        if state.phase == Phase::Green {
+            let done = state.fates.iter().filter(|fate| fate.is_settled()).count();
+            (self.task.report)(Progress::Judged { done, total: state.fates.len() });
+        }
+    }
+
+    pub(super) fn judge(&self, worker: &mut Worker, mutant: MutantId) -> Result<Fate> {
+        let Some(switch) = self.subjects[mutant].switch else { return self.judge_as_edit(worker, mutant) };
+        let mut state = self.ledger.lock();
+        let tried = state.tried_early.remove(&mutant).unwrap_or_default();
+        let suite = &state.suite;
+        let on_load = suite.runs_on_load(switch);
+        let known = match suite.was_reported(switch.site) {
+            false => Some(Fate::Uncovered),
+            true => (switch.probe.is_some_and(|probe| probe.exact) && suite.never_differed(switch))
+                .then_some(Fate::Survived),
+        };
+        let affected = suite.affected(switch);
+        let untried = affected.iter().copied().filter(|test| !tried.contains(test)).collect();
+        let (start, tests) = match on_load {
+            true => (Start::Load, self.probable_killers(&state, mutant)),
+            false => (Start::Warm, self.likeliest_first(&state, mutant, untried)),
+        };
+        drop(state);
+        if let Some(fate) = known {
+            return self.unless_plain_code_tells(worker, mutant, fate);
+        }
+        match self.pursue(worker, mutant, &Variant::Switched(vec![mutant]), start, &tests)? {
+            Pursuit::Ended(fate) => Ok(fate),
+            Pursuit::Passed { missed_site }
+                if on_load || self.may_hide(worker, mutant, switch, &affected, missed_site)? =>
+            {
+                Ok(Fate::Wide)
+            }
+            Pursuit::Passed { .. } => self.unless_plain_code_tells(worker, mutant, Fate::Survived),
+        }
+    }
+
+    /// Tests that cannot run on instrumented code have not met the mutant yet.
+    pub(super) fn unless_plain_code_tells(&self, worker: &mut Worker, mutant: MutantId, fate: Fate) -> Result<Fate> {
+        let unmet = self.ledger.lock().suite.facts.iter().any(|facts| facts.trust == Trust::NeedsPlainCode);
+        if unmet { self.judge_as_edit(worker, mutant) } else { Ok(fate) }
+    }
+
+    fn judge_as_edit(&self, worker: &mut Worker, mutant: MutantId) -> Result<Fate> {
+        let edit = self.subjects[mutant].edit();
+        if let Some(complaint) = self.task.runner.rejects(&edit[0].1)? {
+            return Ok(Fate::Unviable(complaint));
+        }
+        let all = self.ledger.lock().suite.all();
+        Ok(match self.pursue(worker, mutant, &Variant::Edited(edit), Start::Fresh, &all)? {
+            Pursuit::Ended(fate) => fate,
+            Pursuit::Passed { .. } => Fate::Survived,
+        })
+    }
+
+    /// Runs `wanted` against one mutant, each test with as little around it as it needs.
+    pub(super) fn pursue(
+        &self,
+        worker: &mut Worker,
+        mutant: MutantId,
+        variant: &Variant,
+        start: Start,
+        wanted: &[TestId],
+    ) -> Result<Pursuit> {
+        let mut passed: HashSet<TestId> = HashSet::new();
+        let mut missed_site = false;
+        while let Some((needs, tests)) = self.next_tests(variant, wanted, &passed) {
+            let start = needs.start(start);
+            let trial = self.trial(worker, variant, start, &tests, Manner::default())?;
+            let cleared = trial.failure.as_ref().map_or(tests.len(), |failure| failure.position.unwrap_or(0));
+            if let (Some(switch), Variant::Switched(_)) = (self.subjects[mutant].switch, variant) {
+                let reaching: HashSet<_> = self.ledger.lock().suite.reaching(switch.site).into_iter().collect();
+                let mut results = tests[..cleared].iter().zip(&trial.outcome.results);
+                missed_site |=
+                    results.any(|(test, result)| reaching.contains(test) && !result.hits.contains(&switch.site));
+            }
+            passed.extend(&tests[..cleared]);
+            let Some(failure) = trial.failure else { continue };
+            let suspicion = Suspicion { variant: variant.clone(), start, needs, tests, failure, alone: worker.alone };
+            match self.confirm(worker, mutant, &suspicion)? {
+                Finding::Fate(fate) => return Ok(Pursuit::Ended(fate)),
+                Finding::Passes(test) => _ = passed.insert(test),
+                Finding::TestIsToBlame => {}
+            }
+        }
+        let suite = &self.ledger.lock().suite;
+        let unsure =
+            |trust| wanted.iter().find(|&&test| suite.facts[test].trust == trust).map(|&test| &suite.tests[test].name);
+        Ok(match (unsure(Trust::Flaky), unsure(Trust::ReadsSource).filter(|_| !worker.switched)) {
+            (Some(name), _) => {
+                Pursuit::Ended(Fate::Unknown(format!("{name} both passes and fails on the same code; mend it")))
+            }
+            (_, Some(name)) => Pursuit::Ended(Fate::Unknown(format!(
+                "`{name}` fails on any edit of the source; set `test_command` in diffmut.toml to the tests without the linters"
+            ))),
+            (None, None) => Pursuit::Passed { missed_site },
+        })
+    }
+
+    fn next_tests(
+        &self,
+        variant: &Variant,
+        wanted: &[TestId],
+        passed: &HashSet<TestId>,
+    ) -> Option<(Needs, Vec<TestId>)> {
+        let suite = &self.ledger.lock().suite;
+        let usable = |test: &TestId| match suite.facts[*test].trust {
+            Trust::Trusted | Trust::Touchy => true,
+            Trust::NeedsPlainCode => matches!(variant, Variant::Edited(_)),
+            Trust::Flaky | Trust::ReadsSource => false,
+        };
+        let left: Vec<_> = wanted.iter().copied().filter(|test| !passed.contains(test)).filter(usable).collect();
+        let needs = left.iter().map(|&test| suite.facts[test].needs).min()?;
+        let due: Vec<_> = left.into_iter().filter(|&test| suite.facts[test].needs == needs).collect();
+        let fits = |test: &TestId| usable(test) && suite.facts[*test].needs <= needs;
+        Some((needs, suite.with_needs(&due, needs).into_iter().filter(fits).collect()))
+    }
+
+    /// Whether a test that does not reach the mutant could notice it, through state that another test left.
+    fn may_hide(
+        &self,
+        worker: &mut Worker,
+        mutant: MutantId,
+        switch: Switch,
+        affected: &[TestId],
+        missed_site: bool,
+    ) -> Result<bool> {
+        let state = self.ledger.lock();
+        let suite = &state.suite;
+        if missed_site || suite.is_shared(switch) {
+            return Ok(true);
+        }
+        if affected.len() == suite.tests.len() || self.subjects[mutant].mutant.lingers {
+            return Ok(affected.len() < suite.tests.len());
+        }
+        // A cache shows when a test runs twice: the second time, it does not reach the site.
+        let mut sample = affected.to_vec();
+        sample.dedup_by_key(|test| &suite.tests[*test].function);
+        sample.sort_by_key(|&test| (suite.facts[test].echo.is_none(), suite.facts[test].cost));
+        let allowance = Duration::from_millis(20).max(suite.cost(&suite.all()) / 50);
+        let mut spent = Duration::ZERO;
+        sample.retain(|&test| {
+            let affordable = spent < allowance;
+            spent += suite.facts[test].cost;
+            affordable
+        });
+        let twice: Vec<_> =
+            sample.iter().filter(|&&test| suite.facts[test].echo.is_none()).flat_map(|&test| [test, test]).collect();
+        drop(state);
+        if !twice.is_empty() {
+            let manner = Manner { keep_going: true, ..Manner::default() };
+            let results =
+                self.trial(worker, &Variant::Switched(Vec::new()), Start::Warm, &twice, manner)?.outcome.results;
+            let suite = &mut self.ledger.lock().suite;
+            for (at, &test) in twice.iter().enumerate().skip(1).step_by(2) {
+                suite.facts[test].echo =
+                    Some(results.get(at).into_iter().flat_map(|result| result.hits.clone()).collect());
+            }
+        }
+        let suite = &self.ledger.lock().suite;
+        Ok(sample.iter().any(|&test| !suite.facts[test].echo.as_ref().is_some_and(|keys| keys.contains(&switch.site))))
+    }
+}

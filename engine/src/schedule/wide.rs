@@ -1,0 +1,175 @@
+//! Survivors that may hide behind import-time code, shared set-up or a cache meet the whole suite.
+//!
+//! Mutants that leave each other's code alone share a run, which is split only if it goes red.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use anyhow::Result;
+use diffmut_runners::Start;
+use parking_lot::Mutex;
+
+use super::Context;
+use super::judge::Pursuit;
+use super::ledger::{Fate, MutantId, Phase};
+use super::suite::{Needs, Suite, TestId, Trust};
+use super::trial::{Manner, Variant};
+use super::worker::{Worker, in_parallel};
+
+struct Job {
+    mutants: Vec<MutantId>,
+    /// The tests that put the mutants' values into shared state; they run in every part of the suite.
+    primers: Vec<TestId>,
+    tests: Vec<TestId>,
+}
+
+pub(super) fn settle(context: &Context, workers: &mut [Worker]) -> Result<()> {
+    let waiting = || -> Vec<MutantId> {
+        let state = context.ledger.lock();
+        (0..state.fates.len()).filter(|&mutant| matches!(state.fates[mutant], Fate::Wide)).collect()
+    };
+    let jobs = context.jobs(waiting(), workers.len());
+    drain(context, workers, jobs, |worker, job| context.run_job(worker, job))?;
+    drain(context, workers, waiting(), |worker, mutant| {
+        context.settle(mutant, context.unless_plain_code_tells(worker, mutant, Fate::Survived)?);
+        Ok(())
+    })
+}
+
+fn drain<T: Send>(
+    context: &Context,
+    workers: &mut [Worker],
+    items: Vec<T>,
+    work: impl Fn(&mut Worker, T) -> Result<()> + Sync,
+) -> Result<()> {
+    let busy = items.len().min(workers.len());
+    let items = Mutex::new(VecDeque::from(items));
+    let next = || items.lock().pop_front().filter(|_| context.ledger.lock().phase != Phase::Halted);
+    in_parallel(&mut workers[..busy], &context.ledger, |worker| {
+        std::iter::from_fn(next).try_for_each(|item| work(worker, item))
+    })
+}
+
+impl Context<'_> {
+    fn on_load(&self, suite: &Suite, mutant: MutantId) -> bool {
+        self.subjects[mutant].switch.is_some_and(|switch| suite.runs_on_load(switch))
+    }
+
+    fn start_of(&self, mutants: &[MutantId]) -> Start {
+        let suite = &self.ledger.lock().suite;
+        if mutants.iter().any(|&mutant| self.on_load(suite, mutant)) { Start::Load } else { Start::Warm }
+    }
+
+    fn jobs(&self, mutants: Vec<MutantId>, workers: usize) -> Vec<Job> {
+        let suite = &self.ledger.lock().suite;
+        // A changed default and a changed use of it could cancel out.
+        let clash = |a: MutantId, b: MutantId| {
+            let (one, other) = (&self.subjects[a], &self.subjects[b]);
+            one.overlaps(other) || (one.shares_function(other) && self.on_load(suite, a) != self.on_load(suite, b))
+        };
+        let mut groups: Vec<Vec<MutantId>> = Vec::new();
+        for mutant in mutants {
+            match groups.iter_mut().find(|group| group.iter().all(|&member| !clash(member, mutant))) {
+                Some(group) => group.push(mutant),
+                None => groups.push(vec![mutant]),
+            }
+        }
+        // Only the groups of the last round are split, so that no worker is idle in it.
+        let (whole, remainder) = (groups.len() - groups.len() % workers, groups.len() % workers);
+        let parts = |index: usize| if index < whole { 1 } else { workers / remainder };
+        groups.into_iter().enumerate().flat_map(|(index, group)| self.split(suite, group, parts(index))).collect()
+    }
+
+    fn split(&self, suite: &Suite, mutants: Vec<MutantId>, parts: usize) -> Vec<Job> {
+        let switches = mutants.iter().filter_map(|&mutant| self.subjects[mutant].switch);
+        let primers: Vec<_> =
+            switches.flat_map(|switch| suite.affected(switch)).collect::<BTreeSet<_>>().into_iter().collect();
+        let all = suite.all();
+        let parts = if suite.cost(&primers) * 2 < suite.cost(&all) { parts } else { 1 };
+        let mut files = suite.files(&all);
+        files.sort_by_key(|file| std::cmp::Reverse(suite.cost(file)));
+        let mut shares = vec![(std::time::Duration::ZERO, Vec::new()); parts.min(files.len())];
+        for file in files {
+            let (cost, tests) =
+                shares.iter_mut().min_by_key(|(cost, _)| *cost).expect("there is a share for the first file");
+            *cost += suite.cost(&file);
+            tests.extend(file);
+        }
+        shares.into_iter().map(|(_, tests)| Job { mutants: mutants.clone(), primers: primers.clone(), tests }).collect()
+    }
+
+    fn run_job(&self, worker: &mut Worker, Job { mut mutants, primers, mut tests }: Job) -> Result<()> {
+        loop {
+            let state = self.ledger.lock();
+            mutants.retain(|&mutant| matches!(state.fates[mutant], Fate::Wide));
+            let selection = in_order(&primers, &tests);
+            let facts = |test: &TestId| &state.suite.facts[*test];
+            let trusted =
+                selection.iter().copied().filter(|test| matches!(facts(test).trust, Trust::Trusted | Trust::Touchy));
+            let trusted: Vec<_> = trusted.collect();
+            let needs = trusted.iter().map(|test| facts(test).needs).max().unwrap_or(Needs::Nothing);
+            drop(state);
+            let start = needs.start(self.start_of(&mutants));
+            if mutants.is_empty() || trusted.is_empty() {
+                return Ok(());
+            }
+            let trial = self.trial(worker, &Variant::Switched(mutants.clone()), start, &trusted, Manner::default())?;
+            let Some(failure) = trial.failure else { return Ok(()) };
+            let culprit = failure.position.map(|position| trusted[position]);
+            let suspects =
+                culprit.map(|test| in_order(&primers[..primers.partition_point(|&primer| primer < test)], &[test]));
+            if self.find_killed(worker, &mutants, suspects.as_ref().unwrap_or(&trusted))? {
+                // Earlier files have passed, and the rest of the group goes on from the start of this one.
+                let state = self.ledger.lock();
+                let first = culprit.and_then(|test| state.suite.with_needs(&[test], Needs::ItsFile).first().copied());
+                tests.retain(|&test| test >= first.unwrap_or(0));
+                continue;
+            }
+            // The failure needs more than that test, or more than one mutant.
+            if let [mutant] = mutants[..] {
+                return self.pursue_widely(worker, mutant, &trusted).map(drop);
+            }
+            let others = mutants.split_off(mutants.len() / 2);
+            self.run_job(worker, Job { mutants: others, primers: primers.clone(), tests: tests.clone() })?;
+        }
+    }
+
+    /// Bisects a group for the mutants that `tests` fail on, and says whether there were any.
+    fn find_killed(&self, worker: &mut Worker, mutants: &[MutantId], tests: &[TestId]) -> Result<bool> {
+        if let [mutant] = mutants {
+            return self.pursue_widely(worker, *mutant, tests);
+        }
+        let mut found = false;
+        let (first, second) = mutants.split_at(mutants.len() / 2);
+        for half in [first, second] {
+            let variant = Variant::Switched(half.to_vec());
+            if half.len() == 1
+                || self.trial(worker, &variant, self.start_of(half), tests, Manner::default())?.failure.is_some()
+            {
+                found |= self.find_killed(worker, half, tests)?;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether these tests ended the mutant's wait.
+    fn pursue_widely(&self, worker: &mut Worker, mutant: MutantId, tests: &[TestId]) -> Result<bool> {
+        let pursuit = self.pursue(worker, mutant, &Variant::Switched(vec![mutant]), self.start_of(&[mutant]), tests)?;
+        let Pursuit::Ended(fate) = pursuit else { return Ok(false) };
+        if !matches!(self.ledger.lock().fates[mutant], Fate::Killed(_)) {
+            self.settle(mutant, fate);
+        }
+        Ok(true)
+    }
+
+    pub(super) fn judge_widely(&self, worker: &mut Worker, mutant: MutantId) -> Result<Fate> {
+        let all = self.ledger.lock().suite.all();
+        match self.pursue(worker, mutant, &Variant::Switched(vec![mutant]), self.start_of(&[mutant]), &all)? {
+            Pursuit::Ended(fate) => Ok(fate),
+            Pursuit::Passed { .. } => self.unless_plain_code_tells(worker, mutant, Fate::Survived),
+        }
+    }
+}
+
+fn in_order(some: &[TestId], others: &[TestId]) -> Vec<TestId> {
+    some.iter().chain(others).copied().collect::<BTreeSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,66 @@
+//! A worker: one copy, with the session that runs tests in it.
+
+use anyhow::Result;
+use diffmut_runners::{Copy, Overlay, PlainCommand, PlainSession, Session};
+
+use super::Task;
+use super::ledger::Ledger;
+
+pub(super) struct Worker {
+    /// Before the copy, so that its processes end first.
+    pub session: Box<dyn Session>,
+    pub copy: Copy,
+    pub command: PlainCommand,
+    pub number: usize,
+    /// Whether no other worker is running tests.
+    pub alone: bool,
+    /// Whether its session knows switches and single tests.
+    pub switched: bool,
+}
+
+impl Worker {
+    /// `None` if switches were asked for and the test command has no adapter.
+    pub fn open(task: &Task, instrumented: Overlay, switched: bool) -> Result<Option<Self>> {
+        let mut copy = Copy::claim(task.cache, task.tree.clone(), instrumented)?;
+        let command = task.runner.prepare(&mut copy)?;
+        let session: Option<Box<dyn Session>> = match switched {
+            true => task.runner.session(&copy, &command),
+            false => Some(Box::new(PlainSession(command.clone()))),
+        };
+        Ok(session.map(|session| Self { session, copy, command, number: 0, alone: true, switched }))
+    }
+}
+
+/// Runs `work` on every worker at once. The first error halts the others at their next step.
+pub(super) fn in_parallel(
+    workers: &mut [Worker],
+    ledger: &Ledger,
+    work: impl Fn(&mut Worker) -> Result<()> + Sync,
+) -> Result<()> {
+    struct HaltUnlessDone<'a>(&'a Ledger, bool);
+    impl Drop for HaltUnlessDone<'_> {
+        fn drop(&mut self) {
+            if !self.1 {
+                self.0.halt();
+            }
+        }
+    }
+    let alone = workers.len() == 1;
+    let run = |number: usize, worker: &mut Worker| {
+        // Also on a panic, or the others would wait for this worker for ever.
+        let mut guard = HaltUnlessDone(ledger, false);
+        (worker.number, worker.alone) = (number, alone);
+        let result = work(worker);
+        (worker.alone, guard.1) = (true, result.is_ok());
+        result
+    };
+    std::thread::scope(|scope| {
+        let run = &run;
+        let threads: Vec<_> =
+            workers.iter_mut().enumerate().map(|(n, worker)| scope.spawn(move || run(n, worker))).collect();
+        let results: Vec<_> = threads.into_iter().map(|thread| thread.join()).collect();
+        results
+            .into_iter()
+            .try_for_each(|result| result.unwrap_or_else(|_| anyhow::bail!("a worker crashed; please report it")))
+    })
+}

@@ -1,0 +1,86 @@
+//! Chooses the commit that a change starts from.
+
+use anyhow::{Context, Result, bail};
+
+use super::Scope;
+use crate::git::{Git, Ref};
+use crate::workspace::Workspace;
+
+const USUAL_DEFAULTS: &[&str] = &["main", "master", "trunk", "develop"];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Base {
+    pub commit: Option<String>,
+    pub description: String,
+}
+
+impl Base {
+    /// An error names the next step.
+    pub fn choose(workspace: &Workspace, scope: &Scope) -> Result<Self> {
+        let without_commit = |description: &str| Ok(Self { commit: None, description: description.into() });
+        match (scope, &workspace.git, &workspace.head) {
+            (Scope::All, ..) => without_commit("nothing: every line counts as new"),
+            (Scope::Patch(_), ..) => without_commit("the tree before the given diff"),
+            (_, None, _) => bail!("this is no git repository, so there is no base; pass --all or --diff FILE"),
+            (Scope::Base(revision), Some(git), head) => {
+                let advice = || {
+                    format!("the base `{revision}` is not in this repository; check the name, or {}", fetch(revision))
+                };
+                let commit = git.commit(revision).with_context(advice)?;
+                merge_base(
+                    git,
+                    head.as_deref().context("there is no commit yet; leave --base out")?,
+                    &[&commit],
+                    revision,
+                )
+            }
+            (Scope::Branch, Some(_), None) => without_commit("nothing, as there is no commit yet"),
+            (Scope::Branch, Some(git), Some(head)) => {
+                let base = from_branches(workspace, git, head)?;
+                if workspace.in_ci && base.commit.as_ref() == Some(head) {
+                    bail!(
+                        "in CI the base is not guessed, and no branch here precedes HEAD; fetch the base and pass --base REF"
+                    );
+                }
+                Ok(base)
+            }
+        }
+    }
+}
+
+fn fetch(revision: &str) -> String {
+    let (remote, branch) =
+        revision.split_once('/').filter(|(r, _)| ["origin", "upstream"].contains(r)).unwrap_or(("", ""));
+    match remote {
+        "" => format!("run `git fetch origin {revision}`"),
+        _ => format!("run `git fetch {remote} {branch}:refs/remotes/{revision}`"),
+    }
+}
+
+fn merge_base(git: &Git, head: &str, others: &[&str], name: &str) -> Result<Base> {
+    match git.merge_base(head, others) {
+        Some(commit) => Ok(Base { commit: Some(commit), description: format!("the merge base with {name}") }),
+        None if git.is_shallow() => bail!("this clone is too shallow to reach {name}; run `git fetch --unshallow`"),
+        None => bail!("HEAD shares no history with {name}; pass --base REF or --all"),
+    }
+}
+
+fn from_branches(workspace: &Workspace, git: &Git, head: &str) -> Result<Base> {
+    let find = |name: &str| workspace.refs.iter().find(|entry| entry.name == name);
+    let copies_of = |branch: &str| -> Vec<&Ref> {
+        let places = ["refs/heads", "refs/remotes/origin", "refs/remotes/upstream"];
+        places.iter().filter_map(|place| find(&format!("{place}/{branch}"))).collect()
+    };
+    let declared = find("refs/remotes/origin/HEAD").and_then(|entry| entry.target.strip_prefix("refs/remotes/origin/"));
+    let default = declared.into_iter().chain(USUAL_DEFAULTS.iter().copied()).find(|name| !copies_of(name).is_empty());
+    let current = workspace.branch();
+    match default.filter(|name| current.is_none_or(|current| current.name != format!("refs/heads/{name}"))) {
+        Some(name) => {
+            merge_base(git, head, &copies_of(name).iter().map(|entry| entry.id.as_str()).collect::<Vec<_>>(), name)
+        }
+        None => match current.and_then(|current| find(&current.upstream)) {
+            Some(upstream) => merge_base(git, head, &[&upstream.id], upstream.name.trim_start_matches("refs/remotes/")),
+            None => Ok(Base { commit: Some(head.into()), description: "HEAD".into() }),
+        },
+    }
+}

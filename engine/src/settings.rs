@@ -1,0 +1,106 @@
+//! `diffmut.toml`.
+
+use std::fmt;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use globset::{GlobBuilder, GlobSet};
+use serde::Deserialize;
+
+use crate::workspace::Workspace;
+
+pub(crate) const FILE: &str = "diffmut.toml";
+
+/// Wrong usage or settings: an error in what the user gave, as opposed to something that diffmut could not do.
+#[derive(Debug)]
+pub struct Misuse(pub String);
+
+impl fmt::Display for Misuse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Misuse {}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub exclude: Globs,
+    /// Mutated even though a default rule leaves them out.
+    pub include: Globs,
+    pub accept_unsupported: bool,
+    pub new_waivers: NewWaivers,
+    pub test_command: Option<String>,
+    pub python: Option<PathBuf>,
+    pub link: Vec<PathBuf>,
+    pub writable: Vec<PathBuf>,
+    pub unconfined: bool,
+    /// Where these came from, for the evidence.
+    #[serde(skip)]
+    pub source: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum NewWaivers {
+    #[default]
+    Report,
+    Incomplete,
+}
+
+/// Patterns from the root. One that matches a folder matches all inside it; one without a slash, at any depth.
+#[derive(Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub(crate) struct Globs(GlobSet);
+
+impl TryFrom<Vec<String>> for Globs {
+    type Error = globset::Error;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
+        let mut set = GlobSet::builder();
+        for pattern in &patterns {
+            let pattern = pattern.trim_end_matches('/');
+            let anywhere = if pattern.contains('/') { "" } else { "**/" };
+            let rooted = pattern.trim_start_matches("./").trim_start_matches('/');
+            set.add(GlobBuilder::new(&format!("{anywhere}{rooted}")).literal_separator(true).build()?);
+        }
+        set.build().map(Self)
+    }
+}
+
+impl Globs {
+    pub fn matches(&self, path: &str) -> bool {
+        !self.0.is_empty() && Path::new(path).ancestors().any(|path| path.parent().is_some() && self.0.is_match(path))
+    }
+}
+
+impl Settings {
+    /// In CI they come from the base, so that a change cannot edit the settings that judge it.
+    pub fn load(workspace: &Workspace, base: Option<&str>) -> Result<Self> {
+        let (content, source) = match (&workspace.git, base.filter(|_| workspace.in_ci)) {
+            (Some(git), Some(base)) => {
+                (git.objects(&[&format!("{base}:{FILE}")])?.remove(0), format!("{FILE} at the base"))
+            }
+            _ => match std::fs::read(workspace.root.join(FILE)) {
+                Err(error) if error.kind() == ErrorKind::NotFound => (None, String::new()),
+                other => (Some(other.with_context(|| Misuse(format!("cannot read {FILE}")))?), FILE.to_owned()),
+            },
+        };
+        let Some(content) = content else { return Ok(Self { source: "defaults".into(), ..Self::default() }) };
+        let text =
+            String::from_utf8(content).map_err(|_| Misuse(format!("{source} is not UTF-8; save it as UTF-8")))?;
+        let settings: Self = toml::from_str(&text).map_err(|error| Misuse(format!("fix {source}: {error}")))?;
+        Ok(Self { source, ..settings })
+    }
+
+    /// `None` if tests may write anywhere.
+    pub fn writable(&self, root: &Path) -> Option<Vec<PathBuf>> {
+        let resolve = |path: &PathBuf| match (path.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => root.join(path),
+        };
+        (!self.unconfined).then(|| self.writable.iter().map(resolve).collect())
+    }
+}

@@ -1,0 +1,223 @@
+//! The main job: from a workspace to stored evidence.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use anyhow::Result;
+use diffmut_runners::{Python, Runner, Stop, Stopped, Tree, confinement_available};
+
+use crate::change::{Change, record};
+use crate::checks::{self, Tests};
+use crate::evidence::{
+    Counts, Evidence, Finding, MutantRecord, PlanRecord, SCHEMA, ScopeRecord, Status, Verdict, WorkspaceDetail,
+    WorkspaceRecord, digest, findings, some_of,
+};
+use crate::git::LOCATING_VARIABLES;
+use crate::progress::{Progress, Report};
+use crate::projects::Projects;
+use crate::schedule::{History, Judgement, Task, schedule};
+use crate::scope::Scope;
+use crate::settings::{Misuse, Settings};
+use crate::snapshot::Snapshot;
+use crate::store::Store;
+use crate::workspace::Workspace;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub scope: Scope,
+    pub jobs: usize,
+    /// Judge every mutant as a plain edit under the plain test command.
+    pub reference: bool,
+    pub test_arguments: Vec<String>,
+    pub stop: Stop,
+}
+
+/// What the runs of all projects add up to.
+#[derive(Default)]
+struct Results {
+    tests: Vec<Tests>,
+    judgements: HashMap<String, Judgement>,
+    obstacles: Vec<String>,
+    notes: Vec<String>,
+}
+
+/// Whatever goes wrong becomes part of the evidence, except wrong usage and a store that cannot be written.
+pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Result<Evidence> {
+    let (started_at, clock) = (SystemTime::now(), Instant::now());
+    report(Progress::Step("reading the change"));
+    let snapshot = Snapshot::take(workspace)?;
+    let change = match Change::read(workspace, &options.scope, &snapshot) {
+        Err(error) if error.is::<Misuse>() => return Err(error),
+        other => other.map_err(|error| format!("{error:#}")),
+    };
+    let store = Store::of(&workspace.root);
+    store.begin()?;
+    let results = match &change {
+        Ok(change) => run(workspace, &snapshot, change, options, report)
+            .unwrap_or_else(|error| Results { tests: vec![Tests::Error(format!("{error:#}"))], ..Results::default() }),
+        Err(reason) => Results {
+            tests: vec![Tests::Unknown(reason.clone(), None)],
+            obstacles: vec![reason.clone()],
+            ..Results::default()
+        },
+    };
+    let mut evidence = assemble(change.as_ref().ok(), results, options);
+    evidence.workspace = WorkspaceRecord {
+        fingerprint: snapshot.fingerprint(),
+        fingerprint_source: if workspace.git.is_some() { "git" } else { "files" }.into(),
+        detail: WorkspaceDetail {
+            head: workspace.head.clone(),
+            branch: workspace.branch().map(|branch| branch.name.trim_start_matches("refs/heads/").into()),
+        },
+        changed_during_run: snapshot.differences(&Snapshot::take(workspace)?),
+    };
+    conclude(&mut evidence, started_at, clock)?;
+    store.save(&evidence)?;
+    workspace.cache.prune();
+    Ok(evidence)
+}
+
+/// What goes into each copy.
+pub(crate) fn tree(workspace: &Workspace, snapshot: &Snapshot, settings: &Settings) -> Result<Arc<Tree>> {
+    let files = snapshot.files.values().map(|file| file.path.as_path());
+    let mut tree = Tree::survey(&workspace.root, files, &settings.link)?;
+    for (path, content) in workspace.git.iter().flat_map(|git| git.stand_in(&workspace.refs, workspace.head.as_deref()))
+    {
+        tree.add(path, content);
+    }
+    tree.hidden_variables = LOCATING_VARIABLES.iter().map(|name| name.to_string()).collect();
+    tree.writable = settings.writable(&workspace.root);
+    Ok(Arc::new(tree))
+}
+
+fn run(
+    workspace: &Workspace,
+    snapshot: &Snapshot,
+    change: &Change,
+    options: &Options,
+    report: Report,
+) -> Result<Results> {
+    let projects = Projects::survey(workspace, snapshot, &change.settings);
+    let tree = tree(workspace, snapshot, &change.settings)?;
+    let mut history = History::load(workspace.memory("killers.json")?);
+    let mut results = Results { obstacles: change.obstacles.clone(), ..Results::default() };
+    for mut project in projects.touched(&change.files) {
+        project.arguments.clone_from(&options.test_arguments);
+        let files: Vec<_> =
+            change.files.iter().filter(|file| projects.owner(&file.changed.path) == project.folder).collect();
+        let test_files = project.test_files.len();
+        let runner = match Python::detect(project) {
+            Ok(runner) => runner,
+            Err(error) => {
+                results.tests.push(Tests::Unknown(format!("{error:#}"), None));
+                continue;
+            }
+        };
+        let task =
+            Task { runner: &runner, cache: &workspace.cache, tree: &tree, files: &files, test_files, options, report };
+        let outcome = schedule(&task, &mut history);
+        // The parser is more lenient than the language, and a file that no test loads has met no other.
+        for file in files.iter().filter(|file| file.analysis.is_some() && !outcome.loaded.contains(&file.changed.path))
+        {
+            let complaint = runner.rejects(file.changed.new.as_deref().unwrap_or_default())?;
+            let path = &file.changed.path;
+            results.obstacles.extend(complaint.map(|why| format!("{path} does not compile ({why}); fix the syntax")));
+        }
+        results.tests.push(outcome.tests);
+        results.judgements.extend(outcome.judgements);
+        results.obstacles.extend(outcome.obstacles);
+        results.notes.extend(outcome.notes);
+    }
+    history.save();
+    if !tree.left_out.is_empty() && !results.tests.iter().all(|tests| matches!(tests, Tests::Passed { .. })) {
+        let paths: Vec<_> = tree.left_out.iter().map(|path| path.display().to_string()).collect();
+        results.notes.push(format!(
+            "the ignored {} is too large to copy; if the tests need it, add it to `link` in diffmut.toml",
+            some_of(&paths)
+        ));
+    }
+    Ok(results)
+}
+
+/// The reason to give for an error that ended a run.
+pub(crate) fn explain(error: &anyhow::Error) -> String {
+    error.downcast_ref::<Stopped>().map_or_else(|| format!("{error:#}"), Stopped::to_string)
+}
+
+fn judged(change: &Change, judgements: &mut HashMap<String, Judgement>) -> (Vec<MutantRecord>, Vec<Finding>) {
+    let (mut mutants, mut gaps) = (Vec::new(), Vec::new());
+    for (file, analysis) in change.files.iter().filter_map(|file| Some((file, file.analysis.as_ref()?))) {
+        let first = mutants.len();
+        for mutant in &analysis.mutants {
+            let unjudged = record(file, analysis, mutant);
+            mutants.push(match judgements.remove(&mutant.id) {
+                Some(Judgement { status, killed_by, hint, tests, test_count }) => {
+                    MutantRecord { status, killed_by, hint, tests, test_count, ..unjudged }
+                }
+                None => unjudged,
+            });
+        }
+        gaps.extend(findings(analysis.source(), &analysis.mutants.iter().zip(&mutants[first..]).collect::<Vec<_>>()));
+    }
+    (mutants, gaps)
+}
+
+fn assemble(change: Option<&Change>, mut results: Results, options: &Options) -> Evidence {
+    let (mutants, findings) = change.map(|change| judged(change, &mut results.judgements)).unwrap_or_default();
+    let files = change.map(Change::file_records).unwrap_or_default();
+    let mut lines = BTreeMap::new();
+    for range in files.iter().flat_map(|file| &file.lines) {
+        *lines.entry(range.account).or_default() += range.last - range.first + 1;
+    }
+    let counts = Counts {
+        tests: checks::passed_count(&results.tests),
+        mutants: mutants.len(),
+        statuses: Status::ALL.map(|status| (status, mutants.iter().filter(|m| m.status == status).count())).into(),
+        findings: findings.len(),
+        lines,
+        suppressed: change.map(Change::suppressed).unwrap_or_default(),
+    };
+    let mut checks =
+        vec![checks::tests(&results.tests), checks::mutants(&mutants, findings.len(), &files, results.obstacles)];
+    if change.is_none() {
+        checks.iter_mut().for_each(|check| check.summary = "the change could not be read".into());
+    }
+    Evidence {
+        schema: SCHEMA.into(),
+        run_id: String::new(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        started_at: String::new(),
+        duration_ms: 0,
+        verdict: Verdict::Incomplete,
+        summary: String::new(),
+        digest: String::new(),
+        workspace: WorkspaceRecord::default(),
+        scope: change.map_or(ScopeRecord { base: None, description: "unknown".into() }, Change::scope_record),
+        plan: PlanRecord {
+            source: change.map_or("unknown", |change| &change.settings.source).into(),
+            test_arguments: options.test_arguments.clone(),
+            reference: options.reference,
+            confined: change.is_some_and(|change| !change.settings.unconfined) && confinement_available(),
+        },
+        counts,
+        checks,
+        findings,
+        mutants,
+        files,
+        waivers: change.map(Change::waiver_records).unwrap_or_default(),
+        notes: results.notes,
+    }
+}
+
+fn conclude(evidence: &mut Evidence, started_at: SystemTime, clock: Instant) -> Result<()> {
+    evidence.verdict = Verdict::of(&evidence.checks, !evidence.workspace.changed_during_run.is_empty());
+    let mut summaries: Vec<_> = evidence.checks.iter().map(|check| check.summary.as_str()).collect();
+    summaries.dedup();
+    evidence.summary = summaries.join("; ");
+    evidence.started_at = humantime::format_rfc3339_millis(started_at).to_string();
+    evidence.run_id = format!("{}-{}", evidence.started_at.replace(['-', ':', '.'], ""), std::process::id());
+    evidence.duration_ms = clock.elapsed().as_millis() as u64;
+    evidence.digest = digest(evidence)?;
+    Ok(())
+}

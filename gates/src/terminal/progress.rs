@@ -1,0 +1,68 @@
+//! Progress on standard error: a bar on a terminal, and a plain line now and then anywhere else.
+
+use std::io::{IsTerminal, Write};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use diffmut_engine::Progress;
+use indicatif::{ProgressBar, ProgressStyle};
+
+const PLAIN_INTERVAL: Duration = Duration::from_secs(5);
+
+pub struct ProgressDisplay {
+    bar: ProgressBar,
+    /// When the last plain line was printed, and whether the bar is counting.
+    state: Mutex<(Instant, bool)>,
+}
+
+fn style(counting: bool) -> ProgressStyle {
+    let middle = if counting { " [{bar:28}] {pos}/{len}" } else { "" };
+    let template = format!("{{spinner:.cyan}} {{msg:.bold}}{middle} {{elapsed:.dim}}");
+    ProgressStyle::with_template(&template).expect("the template is valid").progress_chars("=> ")
+}
+
+impl Default for ProgressDisplay {
+    fn default() -> Self {
+        let bar = if std::io::stderr().is_terminal() { ProgressBar::no_length() } else { ProgressBar::hidden() };
+        bar.set_style(style(false));
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        Self { bar, state: Mutex::new((Instant::now(), false)) }
+    }
+}
+
+impl ProgressDisplay {
+    pub fn show(&self, progress: Progress) {
+        let (activity, count) = match progress {
+            Progress::Step(activity) => (activity, None),
+            Progress::Tested { done, total } => ("running the tests", Some((done, total))),
+            Progress::Judged { done, total } => ("judging mutants", Some((done, total))),
+        };
+        let (last_line, counting) = &mut *self.state.lock().expect("showing does not panic");
+        if self.bar.is_hidden() {
+            if last_line.elapsed() >= PLAIN_INTERVAL {
+                *last_line = Instant::now();
+                let count = count.map(|(done, total)| format!(": {done} of {total}")).unwrap_or_default();
+                let _ = writeln!(std::io::stderr(), "diffmut: {activity}{count}");
+            }
+            return;
+        }
+        if std::mem::replace(counting, count.is_some()) != *counting {
+            self.bar.set_style(style(*counting));
+        }
+        if let Some((done, total)) = count {
+            self.bar.update(|bar| {
+                bar.set_len(total as u64);
+                bar.set_pos(done as u64);
+            });
+        }
+        self.bar.set_message(activity);
+    }
+}
+
+impl Drop for ProgressDisplay {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

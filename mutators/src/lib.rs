@@ -1,0 +1,30 @@
+//! Source and its earlier version in; mutants, an account of each changed line and instrumented source out.
+//!
+//! Invariants:
+//! - Pure: no git, no processes, no files.
+//! - Deterministic: the mutants depend on the two versions of the source alone, never on the tests.
+//! - With every switch off, instrumented source means what the original did. With one on, it means what that
+//!   mutant's plain edit does. A mutant that cannot be placed so has no switch, and is run as a plain edit.
+
+mod accounting;
+mod analysis;
+mod changes;
+mod language;
+mod matching;
+mod mutant;
+mod operator;
+mod outline;
+mod placement;
+mod python;
+mod source;
+mod syntax;
+mod waivers;
+
+pub use accounting::{Account, LineRange};
+pub use analysis::{Analysis, FileChange, Unreadable, analyse};
+pub use language::Language;
+pub use mutant::Mutant;
+pub use operator::{Family, Operator};
+pub use placement::{Instrumented, Keys, Probe, Switch};
+pub use source::Source;
+pub use waivers::Waiver;

@@ -1,0 +1,24 @@
+//! Python, on tree-sitter.
+
+mod effects;
+mod meaning;
+mod noise;
+mod operators;
+mod outline;
+mod parse;
+mod placer;
+mod shapes;
+
+use crate::language::Frontend;
+
+pub(crate) const FRONTEND: Frontend = Frontend {
+    decode: parse::decode,
+    parse: parse::parse,
+    candidates: operators::candidates,
+    noise: noise::rule,
+    place: placer::place,
+    harmless_edit: concat!(
+        "\n\n\n\nif(False ):  import this;  #This line changes no behaviour. It shows which tests read the source as text, ",
+        "since a linter, a formatter or a checksum will notice it and nothing else can. \n\n"
+    ),
+};

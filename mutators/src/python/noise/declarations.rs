@@ -1,0 +1,99 @@
+//! Code that declares and does not compute: imports, export lists, versions, types and the main guard.
+
+use crate::python::shapes::{argument_of, body, calls, enclosing_function, is_docstring, last_name, unparenthesized};
+use crate::syntax::Node;
+
+const IMPORTS: &[&str] = &["import_statement", "import_from_statement", "future_import_statement"];
+const METADATA: &[&str] = &["__author__", "__email__", "__license__", "__copyright__", "__url__", "__title__"];
+const TYPE_FACTORIES: &[&str] = &["TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType"];
+const TYPE_FORMS: &[&str] = &[
+    "Union", "Optional", "Literal", "Callable", "Tuple", "List", "Dict", "Set", "Type", "Sequence", "Mapping",
+    "Iterable", "Iterator", "tuple", "list", "dict", "set", "type",
+];
+
+fn assigned_name(node: Node<'_>) -> &str {
+    if node.is(&["assignment", "augmented_assignment"]) { node.field_text("left") } else { "" }
+}
+
+/// An import, or the fallback for one that fails.
+pub(super) fn import(node: Node) -> bool {
+    let only_imports = |attempt| body(attempt).iter().any(|statement| statement.is(IMPORTS));
+    let catches_failure = || matches!(node.field_text("value"), "ImportError" | "ModuleNotFoundError");
+    let is_fallback = node.kind() == "except_clause" && catches_failure() && node.parent().is_some_and(only_imports);
+    node.is(IMPORTS) || assigned_name(node) == "__lazy_modules__" || is_fallback
+}
+
+pub(super) fn export_list(node: Node) -> bool {
+    let declares = |node: Node| matches!(assigned_name(node), "__all__" | "__slots__");
+    let extends = || node.text().starts_with("__all__.");
+    node.kind() == "expression_statement" && (node.first().is_some_and(declares) || extends())
+}
+
+pub(super) fn version(node: Node) -> bool {
+    let name = assigned_name(node);
+    let names_version = matches!(name, "__version__" | "__version_info__" | "VERSION" | "version_tuple");
+    let is_constant = || enclosing_function(node).is_none();
+    let checks_version = || node.children().iter().any(|side| side.text().starts_with("sys.version_info"));
+    ((names_version || METADATA.contains(&name)) && is_constant())
+        || (node.kind() == "comparison_operator" && checks_version())
+}
+
+pub(super) fn type_only(node: Node) -> bool {
+    let is_flag = |node| last_name(unparenthesized(node)) == "TYPE_CHECKING" && !node.is(&["call"]);
+    match node.kind() {
+        "type_alias_statement" => node.field("left").is_some_and(|name| !name.text().starts_with('(')),
+        "identifier" | "attribute" if is_flag(node) => true,
+        "not_operator" => node.first().is_some_and(is_flag),
+        "block" => {
+            let guarded = node.within(&["if_statement"]).and_then(|branch| branch.field("condition"));
+            guarded.is_some_and(is_flag) || is_stub(node)
+        }
+        "assignment" => assigned_name(node) == "TYPE_CHECKING" || is_alias(node),
+        _ => argument_of(node).is_some_and(|call| calls(call, &["cast"]) && is_first_argument(node, call)),
+    }
+}
+
+fn is_first_argument(node: Node, call: Node) -> bool {
+    call.field("arguments").and_then(Node::first) == Some(node)
+}
+
+fn is_alias(assignment: Node) -> bool {
+    let Some(value) = assignment.field("right").map(unparenthesized) else { return false };
+    let declared = assignment.field("type").is_some_and(|annotation| last_name(annotation) == "TypeAlias");
+    declared || calls(value, TYPE_FACTORIES) || (is_type(value) && enclosing_function(assignment).is_none())
+}
+
+fn is_type(node: Node) -> bool {
+    match node.kind() {
+        "subscript" => TYPE_FORMS.contains(&last_name(node)),
+        "binary_operator" if node.field_text("operator") == "|" => node
+            .children()
+            .into_iter()
+            .any(|side| matches!(side.text(), "None" | "str" | "int" | "float" | "bytes" | "bool") || is_type(side)),
+        _ => false,
+    }
+}
+
+/// The body of a method that only says that a subclass must write it.
+fn is_stub(block: Node) -> bool {
+    let abstains = |statement: &Node| {
+        statement.kind() == "raise_statement" && statement.first().map(last_name) == Some("NotImplementedError")
+    };
+    let is_method =
+        || block.within(&["function_definition"]).is_some_and(|f| f.field_text("parameters").contains("self"));
+    block.text().contains("NotImplementedError")
+        && block.children().iter().all(|statement| is_docstring(*statement) || abstains(statement))
+        && is_method()
+}
+
+/// The test itself, and the calls under it. Logic under the guard is still mutated.
+pub(super) fn main_guard(node: Node) -> bool {
+    let is_guard =
+        |test: Node| test.text().replace('\'', "\"").split_whitespace().eq(["__name__", "==", "\"__main__\""]);
+    let guarded = || node.within(&["block"])?.within(&["if_statement"])?.field("condition");
+    match node.kind() {
+        "comparison_operator" => is_guard(node),
+        "expression_statement" | "raise_statement" => guarded().is_some_and(is_guard),
+        _ => false,
+    }
+}

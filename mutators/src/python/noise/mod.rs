@@ -1,0 +1,59 @@
+//! Named rules for code that no reasonable test would pin. Each says whether a node, with all inside it, is noise.
+
+mod declarations;
+mod messages;
+mod telemetry;
+mod tuning;
+
+use std::ops::Range;
+
+use super::shapes::{SUITES, lone_expression};
+use crate::language::Parsed;
+use crate::placement::contains;
+use crate::syntax::Node;
+
+type Rule = (&'static str, fn(Node) -> bool);
+
+/// Calls that are noise together with the statement, and the block, that holds nothing else.
+const QUIET_CALLS: &[Rule] =
+    &[("logging", telemetry::logging), ("metrics", telemetry::metrics), ("sleep", tuning::sleep)];
+
+const RULES: &[Rule] = &[
+    ("logging", telemetry::logger),
+    ("message", messages::message),
+    ("tuning", tuning::limit),
+    ("lock", tuning::lock),
+    ("import", declarations::import),
+    ("export-list", declarations::export_list),
+    ("version", declarations::version),
+    ("type-only", declarations::type_only),
+    ("main-guard", declarations::main_guard),
+    ("assertion", |node| node.kind() == "assert_statement"),
+];
+
+pub(super) fn rule(file: &Parsed, range: &Range<usize>) -> Option<&'static str> {
+    let covering = Node::at(file, range).lineage().filter(|node| contains(&node.range(), range));
+    covering.into_iter().find_map(|node| first_match(RULES, node).or_else(|| quiet(node)))
+}
+
+fn first_match(rules: &[Rule], node: Node) -> Option<&'static str> {
+    rules.iter().find(|(_, applies)| applies(node)).map(|&(name, _)| name)
+}
+
+/// The rule under which a statement does nothing but log, count or wait.
+fn quiet(node: Node) -> Option<&'static str> {
+    match node.kind() {
+        "call" => first_match(QUIET_CALLS, node),
+        "await" => quiet(node.first()?),
+        "expression_statement" => quiet(lone_expression(node)?),
+        "block" => all_quiet(node.children()),
+        "if_statement" | "elif_clause" | "else_clause" | "for_statement" => {
+            all_quiet(node.children().into_iter().filter(|child| child.is(SUITES)))
+        }
+        _ => None,
+    }
+}
+
+fn all_quiet<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Option<&'static str> {
+    nodes.into_iter().try_fold(None, |_, node| quiet(node).map(Some))?
+}

@@ -1,0 +1,23 @@
+//! Waiting, locking and sizing, which change how code runs and not what it gives. A token's expiry is none of these.
+
+use crate::python::shapes::{NUMBERS, calls, last_name, receiver};
+use crate::syntax::Node;
+
+const KNOBS: &[&str] = &["timeout", "backoff", "backoff_factor", "retry_delay", "maxsize", "buffering", "bufsize"];
+
+pub(super) fn sleep(call: Node) -> bool {
+    let is_clock = |receiver| matches!(last_name(receiver), "time" | "asyncio" | "anyio" | "trio" | "gevent");
+    calls(call, &["sleep"]) && receiver(call).is_none_or(is_clock)
+}
+
+/// A literal for a knob, as an argument or a default.
+pub(super) fn limit(node: Node) -> bool {
+    let named = node.within(&["keyword_argument", "default_parameter", "typed_default_parameter"]);
+    node.is(NUMBERS) && named.is_some_and(|named| KNOBS.contains(&named.field_text("name")))
+}
+
+/// `with lock:` shows only in a race.
+pub(super) fn lock(node: Node) -> bool {
+    let names_lock = |value| last_name(value).to_lowercase().split('_').any(|word| matches!(word, "lock" | "mutex"));
+    node.kind() == "with_item" && node.field("value").is_some_and(names_lock)
+}

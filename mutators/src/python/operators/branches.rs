@@ -1,0 +1,65 @@
+//! `drop-branch`: a branch, loop, case or handler is never or always taken.
+
+use super::{insertion, replace, watched};
+use crate::mutant::Candidate;
+use crate::operator::Operator;
+use crate::placement::{Watch, WatchKind};
+use crate::python::effects::is_pure;
+use crate::python::shapes::unparenthesized;
+use crate::syntax::Node;
+
+pub(super) fn condition(node: Node) -> Option<Vec<Candidate>> {
+    let condition = *node.children().get(usize::from(node.kind() == "conditional_expression"))?;
+    Some(vec![forced(Operator::NeverTaken, condition, false)?, forced(Operator::AlwaysTaken, condition, true)?])
+}
+
+fn forced(operator: Operator, condition: Node, truth: bool) -> Option<Candidate> {
+    if condition.holds(&["yield"]) {
+        return None;
+    }
+    let literal = if truth { "True" } else { "False" };
+    // A condition that binds a name still runs, or the mutant would only ever raise `NameError`.
+    let binds = condition.holds(&["named_expression"]);
+    let replacement = match binds {
+        true => format!("({}) {} {literal}", condition.text(), if truth { "or" } else { "and" }),
+        false => literal.to_owned(),
+    };
+    let watch = Watch { range: condition.range(), kind: WatchKind::Truth(!truth), exact: binds || is_pure(condition) };
+    Some(watched(operator, condition, replacement, Some(watch)))
+}
+
+pub(super) fn skipped_loop(node: Node) -> Option<Vec<Candidate>> {
+    if let Some(condition) = node.field("condition") {
+        return Some(vec![forced(Operator::SkipLoop, condition, false)?]);
+    }
+    let items = node.field("right").filter(|items| !items.holds(&["yield"]))?;
+    let nothing = if node.text().starts_with("async") { "(_ for _ in () if await _)" } else { "()" };
+    Some(vec![replace(Operator::SkipLoop, items, nothing)])
+}
+
+/// A case with a guard is covered by its guard's condition, unless only its pattern changed.
+pub(super) fn case(node: Node) -> Option<Vec<Candidate>> {
+    let parts = node.parts();
+    let end = parts.iter().position(|part| part.is(&[":", "if_clause"]))?;
+    let pattern = parts.get(1)?.start()..parts[end - 1].end();
+    if let Some(guard) = node.field("guard") {
+        return Some(vec![forced(Operator::NeverTaken, guard.first()?, false)?.focused(pattern)]);
+    }
+    let replacement = format!("{} if False", &node.source.text[pattern.clone()]);
+    Some(vec![Candidate::new(
+        Operator::NeverTaken,
+        pattern.clone(),
+        replacement,
+        insertion(pattern.end, " if not ", ""),
+    )])
+}
+
+pub(super) fn handler(node: Node) -> Option<Vec<Candidate>> {
+    let Some(caught) = node.field("value") else {
+        let keyword = *node.parts().first()?;
+        let place = insertion(keyword.end(), " (() if ", " else BaseException)");
+        return Some(vec![Candidate::new(Operator::DropHandler, keyword.range(), "except ()", place)]);
+    };
+    let caught = if caught.kind() == "as_pattern" { caught.first()? } else { caught };
+    (unparenthesized(caught).text() != "()").then(|| vec![replace(Operator::DropHandler, caught, "()")])
+}

@@ -1,0 +1,149 @@
+//! `drop-branch`: a statement, a decorator, a context manager or an `await` is dropped.
+
+use std::collections::HashSet;
+
+use super::{insertion, replace};
+use crate::changes::Changes;
+use crate::language::Parsed;
+use crate::mutant::Candidate;
+use crate::operator::Operator;
+use crate::placement::Place;
+use crate::python::shapes::{body, body_has, enclosing_function, last_name, lone_expression, unparenthesized};
+use crate::syntax::Node;
+
+pub(super) const DROPPABLE: &[&str] = &[
+    "expression_statement",
+    "raise_statement",
+    "delete_statement",
+    "break_statement",
+    "continue_statement",
+    "return_statement",
+    "assert_statement",
+];
+
+/// Decorators that shape a definition, describe it to tools or only buy speed. The rest may guard or register it.
+const NOT_GUARDS: &[&str] = &[
+    "abstractmethod",
+    "asynccontextmanager",
+    "cache",
+    "cached_property",
+    "classmethod",
+    "contextmanager",
+    "dataclass",
+    "deleter",
+    "final",
+    "getter",
+    "jit",
+    "lru_cache",
+    "njit",
+    "no_type_check",
+    "overload",
+    "override",
+    "property",
+    "runtime_checkable",
+    "setter",
+    "staticmethod",
+    "unique",
+    "wraps",
+];
+
+pub(super) fn dropped(statement: Node) -> Option<Vec<Candidate>> {
+    let expression = lone_expression(statement);
+    let matters = match (statement.kind(), expression) {
+        ("expression_statement", Some(assignment)) if assignment.kind() == "assignment" => resets(assignment),
+        ("expression_statement", Some(inner)) => {
+            inner.kind() == "augmented_assignment" || inner.holds(&["call", "await"])
+        }
+        ("expression_statement", None) => statement.holds(&["call", "await"]),
+        ("return_statement", _) => {
+            statement.first().is_none_or(|value| value.kind() == "none") && !ends(statement, &["function_definition"])
+        }
+        ("continue_statement", _) => !ends(statement, &["for_statement", "while_statement"]),
+        // Deleting a plain name only frees memory.
+        ("delete_statement", _) => statement.holds(&["subscript", "attribute"]),
+        _ => true,
+    };
+    if !matters || statement.holds(&["yield", "named_expression"]) {
+        return None;
+    }
+    let source = statement.source;
+    let rest = source.text[statement.end()..].trim_start_matches([' ', '\t']);
+    let place = if source.indent_before(statement.start()).is_some() && !rest.starts_with(';') {
+        insertion(statement.start(), "if not ", ": ")
+    } else if expression.is_some_and(|inner| inner.is(&["call", "await"])) {
+        Place::Expression { site: statement.range(), alternative: "None".into(), watch: None }
+    } else {
+        Place::PlainEdit
+    };
+    Some(vec![Candidate::new(Operator::DropStatement, statement.range(), "pass", place)])
+}
+
+/// `x = None` has no value to empty. It can go if that leaves `x` the same variable.
+fn resets(assignment: Node) -> bool {
+    let (Some(target), Some(value)) = (assignment.field("left"), assignment.field("right")) else { return false };
+    let rebound = |function| {
+        body_has(function, &|other| match other.kind() {
+            "assignment" => other != assignment && other.field_text("left") == target.text(),
+            "global_statement" | "nonlocal_statement" => other.any(&|name| name.text() == target.text()),
+            _ => false,
+        })
+    };
+    let stays_bound = || target.kind() != "identifier" || enclosing_function(assignment).is_some_and(rebound);
+    unparenthesized(value).kind() == "none" && stays_bound()
+}
+
+/// Whether nothing runs after this statement within the nearest statement of one of `kinds`.
+fn ends(statement: Node, kinds: &[&str]) -> bool {
+    let Some(block) = statement.within(&["block"]) else { return false };
+    let Some(clause) = block.parent().filter(|_| block.children().last() == Some(&statement)) else { return false };
+    let owner = match clause.kind() {
+        _ if clause.is(kinds) => return true,
+        "if_statement" | "with_statement" => Some(clause),
+        "try_statement" => Some(clause).filter(|_| clause.children().iter().all(|part| part.kind() != "else_clause")),
+        "elif_clause" | "else_clause" | "except_clause" => clause.parent(),
+        "case_clause" => clause.parent().and_then(Node::parent),
+        _ => None,
+    };
+    owner.is_some_and(|owner| ends(owner, kinds))
+}
+
+/// Dropping the only statement of a plain `if` is the same mutant as never taking that `if`.
+pub(super) fn remove_duplicates_of_branches(found: &mut Vec<Candidate>, file: &Parsed, changes: &Changes) {
+    let never_taken = found.iter().filter(|c| c.operator == Operator::NeverTaken);
+    let conditions: HashSet<_> = never_taken.map(|candidate| candidate.range.clone()).collect();
+    let duplicate = |statement: Node| {
+        let branch = statement.lineage().find(|outer| outer.kind() == "block")?.within(&["if_statement"])?;
+        let condition = branch.field("condition")?.range();
+        let alone = branch.field("alternative").is_none() && body(branch).len() == 1;
+        Some(alone && conditions.contains(&condition) && changes.touch(&file.source, &condition))
+    };
+    // A statement with a switch of its own stays, as the account of its line; a plain edit is not worth its cost.
+    found.retain(|candidate| {
+        let costly = candidate.operator == Operator::DropStatement && matches!(candidate.place, Place::PlainEdit);
+        !costly || duplicate(Node::at(file, &candidate.range)) != Some(true)
+    });
+}
+
+pub(super) fn decorator(node: Node) -> Option<Vec<Candidate>> {
+    let expression = node.first().filter(|&expression| !NOT_GUARDS.contains(&last_name(expression)))?;
+    let range = node.start()..expression.end();
+    let place = Place::Expression { site: expression.range(), alternative: "lambda f: f".into(), watch: None };
+    Some(vec![Candidate::new(Operator::DropDecorator, range, "", place)])
+}
+
+/// Only a manager whose value is not used can be missed by a test.
+pub(super) fn context(item: Node) -> Option<Vec<Candidate>> {
+    let manager = item.field("value").filter(|value| value.is(&["call", "identifier", "attribute"]))?;
+    let statement = item.lineage().find(|outer| outer.kind() == "with_statement")?;
+    let nothing = if statement.text().starts_with("async") { "AsyncExitStack" } else { "ExitStack" };
+    Some(vec![replace(Operator::DropContext, manager, format!("__import__(\"contextlib\").{nothing}()"))])
+}
+
+pub(super) fn awaited(node: Node) -> Option<Vec<Candidate>> {
+    // A statement that only awaits is dropped whole. Without its `await`, a generator would change its kind.
+    let shapes_generator = node.lineage().any(|outer| outer.kind() == "generator_expression");
+    if node.within(&["expression_statement"]).is_some() || shapes_generator {
+        return None;
+    }
+    Some(vec![replace(Operator::DropAwait, node, node.first()?.text())])
+}

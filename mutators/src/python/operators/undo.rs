@@ -1,0 +1,301 @@
+//! `undo`: an edit that no other operator tests goes back to its old text, and a deleted guard comes back.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::{insertion, replace};
+use crate::changes::{Changes, diff};
+use crate::language::Parsed;
+use crate::mutant::Candidate;
+use crate::operator::Operator;
+use crate::placement::Place;
+use crate::python::meaning::{meaning, significant_parts};
+use crate::python::shapes::{JUMPS, NUMBERS, STRINGS, SUITES, body, unparenthesized};
+use crate::syntax::Node;
+
+const LISTS: &[&str] = &["argument_list", "list", "set", "tuple", "dictionary"];
+/// Expressions that need no parentheses anywhere.
+const ATOMS: &[&str] = &[
+    "identifier",
+    "attribute",
+    "call",
+    "subscript",
+    "string",
+    "integer",
+    "float",
+    "true",
+    "false",
+    "none",
+    "list",
+    "set",
+    "tuple",
+    "dictionary",
+    "list_comprehension",
+    "set_comprehension",
+    "dictionary_comprehension",
+    "generator_expression",
+];
+const COMPOUNDS: &[&str] = &[
+    "concatenated_string",
+    "binary_operator",
+    "unary_operator",
+    "boolean_operator",
+    "not_operator",
+    "await",
+    "lambda",
+    "comparison_operator",
+    "conditional_expression",
+];
+const BUILTINS: &[&str] = &[
+    "abs",
+    "all",
+    "any",
+    "bool",
+    "bytes",
+    "dict",
+    "enumerate",
+    "filter",
+    "float",
+    "frozenset",
+    "getattr",
+    "int",
+    "isinstance",
+    "len",
+    "list",
+    "map",
+    "max",
+    "min",
+    "open",
+    "range",
+    "repr",
+    "reversed",
+    "round",
+    "set",
+    "sorted",
+    "str",
+    "sum",
+    "tuple",
+    "type",
+    "zip",
+];
+/// More items than this, edited side by side, are undone as one.
+const LONGEST_RUN: usize = 8;
+
+struct Undo<'a> {
+    /// The words of the new file. Old text that needs another name could only raise `NameError`.
+    words: HashSet<&'a str>,
+    found: Vec<Candidate>,
+}
+
+pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
+    let units = || new.outline.scopes.iter().flat_map(|scope| &scope.units);
+    let words = units().flat_map(|unit| unit.words()).chain(BUILTINS.iter().copied()).collect();
+    let mut undo = Undo { words, found: Vec::new() };
+    for (before, after) in &changes.edits {
+        undo.align(Node::at(old, before), Node::at(new, after), false);
+    }
+    let added: HashSet<_> = changes.units.iter().map(|unit| &new.source.text[unit.clone()]).collect();
+    for (deleted, next) in &changes.deletions {
+        // A guard that moved into a helper is still there.
+        if !added.contains(&old.source.text[deleted.clone()]) {
+            let guard = undo.guard(Node::at(old, deleted), Node::at(new, next), next);
+            undo.found.extend(guard);
+        }
+    }
+    undo.found
+}
+
+impl Undo<'_> {
+    fn align(&mut self, old: Node, new: Node, in_call: bool) {
+        let (old, new) = (unparenthesized(old), unparenthesized(new));
+        if new.is(&["type", "case_pattern", "import_statement", "import_from_statement"]) || same(old, new) {
+            return;
+        }
+        if wraps(old, new) || wraps(new, old) || (old.is(STRINGS) && new.is(STRINGS)) {
+            return self.revert(old, new);
+        }
+        match new.kind() {
+            _ if old.kind() != new.kind() => {}
+            "call" => return self.align_calls(old, new, in_call),
+            _ if new.is(LISTS) => return self.align_items(old, new, in_call),
+            "identifier" | "attribute" => {}
+            // The operator for constants tests a changed constant.
+            _ if new.is(NUMBERS) => return,
+            _ => {
+                let (before, after) = (operands(old), operands(new));
+                let punctuation_agrees =
+                    |(a, b): (&Node, &Node)| (a.is_named() && b.is_named()) || a.kind() == b.kind();
+                if before.len() == after.len() && before.iter().zip(&after).all(punctuation_agrees) {
+                    return before.into_iter().zip(after).for_each(|(old, new)| self.align(old, new, in_call));
+                }
+            }
+        }
+        if in_call && !(old.is(&["true", "false"]) && new.is(&["true", "false"])) {
+            self.revert(old, new);
+        }
+    }
+
+    fn align_calls(&mut self, old: Node, new: Node, in_call: bool) {
+        let (&[old_callee, old_arguments], &[callee, arguments]) = (&old.children()[..], &new.children()[..]) else {
+            return;
+        };
+        let same_method = old_callee.field_text("attribute") == callee.field_text("attribute");
+        if let (true, Some(before), Some(after)) = (same_method, old_callee.field("object"), callee.field("object")) {
+            self.align(before, after, true);
+        } else if !same(old_callee, callee) {
+            // With other arguments too it is a rewrite, which the other operators test.
+            if in_call || same(old_arguments, arguments) {
+                self.revert(old, new);
+            }
+            return;
+        }
+        if old_arguments.kind() == "argument_list" && arguments.kind() == "argument_list" {
+            self.align_items(old_arguments, arguments, true);
+        }
+    }
+
+    fn align_items(&mut self, old: Node, new: Node, in_call: bool) {
+        let (before, after) = (old.children(), new.children());
+        let meanings = |items: &[Node]| items.iter().map(|&item| meaning(item)).collect::<Vec<_>>();
+        let (old_meanings, new_meanings) = (meanings(&before), meanings(&after));
+        let sorted = |meanings: &[String]| meanings.iter().cloned().collect::<std::collections::BTreeSet<_>>();
+        let ordered = new.is(&["list", "tuple"]) || after.iter().any(|item| label(*item).is_none());
+        if sorted(&old_meanings) == sorted(&new_meanings) && before.len() == after.len() {
+            if ordered && new.kind() != "set" {
+                self.revert_items(new, 0..after.len(), &before);
+            }
+            return;
+        }
+        for (_, removed, added) in diff(&old_meanings, &new_meanings) {
+            let mut removed = before[removed].to_vec();
+            if added.len() > LONGEST_RUN {
+                self.revert_items(new, added, &removed);
+                continue;
+            }
+            for index in added.clone() {
+                let item = after[index];
+                match removed.iter().position(|&old| label(old) == label(item)) {
+                    Some(earlier) => self.align(removed.remove(earlier), item, in_call),
+                    // A keyword that only moved has not been added.
+                    None if old_meanings.contains(&new_meanings[index]) => {}
+                    None => self.revert_items(new, index..index + 1, &[]),
+                }
+            }
+            removed.retain(|&old| label(old).is_none() || after.iter().all(|&item| label(item) != label(old)));
+            if !removed.is_empty() && added.is_empty() {
+                self.revert_items(new, added, &removed);
+            }
+        }
+    }
+
+    /// Puts `old` in the place of the items of `list` at `indices`.
+    fn revert_items(&mut self, list: Node, indices: Range<usize>, old: &[Node]) {
+        let items = list.children();
+        let reverted: Vec<_> = [&items[..indices.start], old, &items[indices.end..]].concat();
+        let Some(site) = (if list.kind() == "argument_list" { list.within(&["call"]) } else { Some(list) }) else {
+            return;
+        };
+        if !old.iter().all(|&item| self.still_resolves(item, list)) || !is_well_formed(list, &reverted) {
+            return;
+        }
+        let texts: Vec<_> = reverted.iter().map(|item| item.text()).collect();
+        let comma = if list.kind() == "tuple" && texts.len() == 1 { "," } else { "" };
+        let text = site.text_with(&(list.start() + 1..list.end() - 1), &(texts.join(", ") + comma));
+        let focus = match &items[indices] {
+            [] => list.range(),
+            edited => edited[0].start()..edited[edited.len() - 1].end(),
+        };
+        self.found.push(replace(Operator::UndoEdit, site, text).focused(focus));
+    }
+
+    fn revert(&mut self, old: Node, new: Node) {
+        let is_value = |node: Node| node.is(ATOMS) || node.is(COMPOUNDS);
+        // A call's own parentheses may be a generator's, and a name may be a target and no value.
+        let is_arguments = new.within(&["call"]).is_some_and(|call| call.field("arguments") == Some(new));
+        let is_target = new.is(&["identifier", "attribute", "subscript", "tuple", "list"]) && is_stored(new);
+        if !is_value(old) || !is_value(new) || is_arguments || is_target || !self.still_resolves(old, new) {
+            return;
+        }
+        let bare = (old.is(ATOMS) && !old.is(NUMBERS)) || new.within(&["argument_list", "keyword_argument"]).is_some();
+        let text =
+            if bare && !old.is(&["concatenated_string"]) { old.text().into() } else { format!("({})", old.text()) };
+        self.found.push(replace(Operator::UndoEdit, new, text));
+    }
+
+    fn still_resolves(&self, old: Node, place: Node) -> bool {
+        let is_variable = |name: Node| {
+            let selects = |parent: Node| parent.field("attribute").or(parent.field("name")) == Some(name);
+            !name.within(&["attribute", "keyword_argument"]).is_some_and(selects)
+        };
+        let unknown =
+            |node: Node| node.kind() == "identifier" && !self.words.contains(node.text()) && is_variable(node);
+        // Before Python 3.12, quotes and backslashes inside an f-string's braces are errors.
+        let in_braces = place.lineage().any(|outer| outer.kind() == "interpolation");
+        !old.any(&unknown) && !old.holds(&["yield", "await", "named_expression"]) && !in_braces
+    }
+
+    fn guard(&self, old: Node, next: Node, unit: &Range<usize>) -> Option<Candidate> {
+        let exit = body(old).pop().filter(|last| last.is(JUMPS) && !last.text().contains("yield"))?;
+        let condition = old.field("condition").filter(|_| old.kind() == "if_statement")?;
+        let starts_statement = next.lineage().any(|n| n.start() == unit.start && n.within(&["block"]).is_some());
+        if old.field("alternative").is_some() || !starts_statement || next.is(SUITES) || next.kind() == "case_clause" {
+            return None;
+        }
+        let leaves_loop = exit.is(&["break_statement", "continue_statement"]);
+        let in_loop = next.lineage().skip(1).any(|outer| outer.is(&["for_statement", "while_statement"]));
+        if !self.still_resolves(old, next) || (leaves_loop && !in_loop) {
+            return None;
+        }
+        let source = next.source;
+        let indent = source.indent_before(unit.start)?;
+        // What the guard did before its exit comes back with it, as long as that fits on its line.
+        let statements = body(old);
+        let simple = statements.iter().all(|statement| !statement.holds(&["block"]));
+        let suite = statements.iter().map(|statement| statement.text()).collect::<Vec<_>>().join("; ");
+        let rest = format!("({}): {suite}{}{indent}", condition.text(), source.newline());
+        let place: Place = insertion(unit.start, "if ", format!(" and {rest}"));
+        let replacement = format!("if {rest}{}", &source.text[unit.clone()]);
+        simple.then(|| Candidate::new(Operator::RestoreGuard, unit.clone(), replacement, place))
+    }
+}
+
+fn same(a: Node, b: Node) -> bool {
+    meaning(a) == meaning(b)
+}
+
+fn operands(node: Node) -> Vec<Node> {
+    significant_parts(node).into_iter().take_while(|part| !part.is(SUITES)).collect()
+}
+
+/// Whether `outer` is a call that takes `inner` as its receiver or as an argument: `f(x)` or `x.f()`.
+fn wraps(outer: Node, inner: Node) -> bool {
+    let receiver = outer.field("function").and_then(|callee| callee.field("object"));
+    let arguments = outer.field("arguments").map(Node::children).unwrap_or_default();
+    outer.kind() == "call" && receiver.into_iter().chain(arguments).any(|operand| same(operand, inner))
+}
+
+/// The keyword or key by which an item goes.
+fn label(item: Node) -> Option<String> {
+    item.field("name").or(item.field("key")).filter(|_| item.is(&["keyword_argument", "pair"])).map(meaning)
+}
+
+fn is_stored(node: Node) -> bool {
+    let Some(parent) = node.parent() else { return false };
+    let binds = parent.is(&["assignment", "augmented_assignment", "for_statement", "for_in_clause"]);
+    (binds && parent.field("left") == Some(node))
+        || parent.field("name") == Some(node)
+        || parent.is(&["pattern_list", "tuple_pattern", "list_pattern", "as_pattern_target", "delete_statement"])
+        || parent.is(&["lambda_parameters", "parameters", "list_splat_pattern", "dictionary_splat_pattern"])
+}
+
+fn is_well_formed(list: Node, items: &[Node]) -> bool {
+    let is_keyword = |item: &&Node| item.is(&["keyword_argument", "dictionary_splat"]);
+    let keywords: Vec<_> = items.iter().filter(|item| item.kind() == "keyword_argument").map(|&i| label(i)).collect();
+    let unique = keywords.iter().collect::<HashSet<_>>().len() == keywords.len();
+    let keywords_last = items.iter().skip_while(|item| !is_keyword(item)).all(|item| is_keyword(&item));
+    let aliased = items.iter().any(|item| item.kind() == "as_pattern");
+    unique
+        && (keywords_last || list.kind() != "argument_list")
+        && !(items.is_empty() && list.kind() == "set")
+        && !aliased
+}

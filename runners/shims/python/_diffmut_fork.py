@@ -1,0 +1,66 @@
+"""A point in a process's life that runs can start from, each in a fork of its own."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import gc
+import os
+import random
+import signal
+import stat
+import sys
+import threading
+import warnings
+
+from _diffmut_channel import Channel
+from _diffmut_watch import descriptors
+
+_inherited = set(descriptors())
+
+
+def is_safe(ours: set[int]) -> bool:
+    """Threads, child processes, pipes and connections do not survive a fork, or would be shared by all runs."""
+    foreign = (kind for number, kind in descriptors().items() if number not in ours | _inherited)
+    try:
+        with open(f"/proc/self/task/{os.getpid()}/children") as file:
+            children = file.read()
+    except OSError:
+        children = ""
+    return threading.active_count() == 1 and not children and not {stat.S_IFSOCK, stat.S_IFIFO} & set(foreign)
+
+
+class Checkpoint:
+    def __init__(self) -> None:
+        # A collection would touch, and so copy, every page in every fork.
+        gc.freeze()
+        files = (number for number, kind in descriptors().items() if kind == stat.S_IFREG)
+        self.offsets = {number: os.lseek(number, 0, os.SEEK_CUR) for number in files}
+        self.random_state = random.getstate()
+
+    def fork(self) -> int:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        with warnings.catch_warnings():
+            # About native thread pools, which restart themselves after a fork.
+            warnings.simplefilter("ignore")
+            child = os.fork()
+        if not child:
+            random.setstate(self.random_state)
+            for number, offset in self.offsets.items():
+                os.lseek(number, offset, os.SEEK_SET)
+        return child
+
+    def start_run(self, channel: Channel) -> bool:
+        """True in the new process; false here, once that has ended along with all that it started."""
+        child = self.fork()
+        if not child:
+            os.setpgid(0, 0)
+            # These clean up what the checkpoint made, which later runs still need.
+            atexit._clear()
+            return True
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(child, signal.SIGKILL)
+        channel.send({"event": "exit", "code": code})
+        return False

@@ -1,0 +1,192 @@
+"""The pytest adapter. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import _imp
+import gc
+import os
+import runpy
+import sys
+from collections.abc import Generator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+from _diffmut_boot import COPY, checkout_bytecode
+from _diffmut_run import Case, Run, Suite, was_refused
+from _pytest.assertion import rewrite
+from _pytest.reports import CollectReport
+
+if TYPE_CHECKING:
+    from _diffmut_worker import Worker
+
+# Options that would spread, measure, record or rewrite what must only be run and compared.
+NEUTRAL = {
+    "numprocesses": 0,
+    "dist": "no",
+    "tx": [],
+    "cov_source": [],
+    "cov_fail_under": None,
+    "update_snapshots": False,
+    "snapshot_update": False,
+    "force_regen": False,
+    "regen_all": False,
+    "testmon": False,
+    "usepdb": False,
+}
+SEEDS = ("randomly_seed", "hypothesis_seed", "random_order_seed")
+COLLECTS_GARBAGE_AT_EXIT = tuple(map(int, pytest.__version__.split(".")[:2])) >= (8, 4)
+
+
+class Plugin:
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+        self.run: Run | None = None
+        self.wanted_files: set[str] | None = None
+
+    def _neutralise(self, options: Any) -> None:
+        for name, value in NEUTRAL.items():
+            if hasattr(options, name):
+                setattr(options, name, value)
+        for name in SEEDS:
+            if str(getattr(options, name, 0)).startswith(("None", "default")):
+                setattr(options, name, self.worker.seed if name == "randomly_seed" else str(self.worker.seed))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
+        self._neutralise(early_config.known_args_namespace)
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
+        self._neutralise(config.option)
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionstart(self, session: Any) -> Generator[None, Any, None]:
+        if _project_implements(session.config.hook.pytest_sessionfinish):
+            self.worker.keep_load_checkpoint()
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: Any) -> CollectReport | None:
+        """Leaves the files that a run does not need unread."""
+        run = self.worker.run
+        if not run or not run.request["narrow"] or not isinstance(collector, pytest.Module):
+            return None
+        if self.wanted_files is None:
+            self.wanted_files = {identity.partition("::")[0] for identity in run.request["tests"]}
+        unread = collector.nodeid not in self.wanted_files and not isinstance(collector, pytest.Package)
+        if unread and not any("::" in argument for argument in collector.config.args):
+            return CollectReport(collector.nodeid, "passed", None, [])
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool | None:
+        # pytest's own loop ends a session whose collection failed.
+        if session.testsfailed and not session.config.option.continue_on_collection_errors:
+            return None
+        if session.testsfailed:
+            pytest.exit("errors during collection", returncode=2)
+        hooks = session.config.hook
+        # Such a hook may set the exit code, or end what every run needs, so each run gets a whole session.
+        whole_sessions = _project_implements(hooks.pytest_sessionfinish)
+        cleans_up = whole_sessions or _project_implements(hooks.pytest_unconfigure)
+        suite = Suite(_cases(session.items))
+        self.run = run = self.worker.loaded(suite, forkable=not whole_sessions, cleans_up=cleans_up)
+        if not run:
+            session.items[:] = []
+            return True
+        for item, following in run.schedule(suite):
+            failures = session.testsfailed
+            item.repr_failure = item._repr_failure_py = self._describe
+            # A test that follows itself must still be torn down.
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent if following is item else following)
+            if session.testsfailed > failures:
+                run.fail("the test failed")
+        if run.stopped:
+            _tear_down(session)
+        run.finish()
+        if self.worker.forked and (run.request["start"] == "warm" or not cleans_up):
+            run.exit()
+        return True
+
+    def _describe(self, excinfo: Any, *_args: object, **_options: object) -> str:
+        """Formatting a traceback costs more than most tests."""
+        self.error = excinfo.value
+        return str(excinfo.typename)
+
+    error: BaseException | None = None
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if self.run and report.failed:
+            self.run.fail(f"{report.longrepr} in {report.when}", was_refused(self.error))
+        elif self.run and report.skipped and not hasattr(report, "context"):
+            self.run.skip()
+        self.error = None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        if self.run and fixturedef.scope != "function":
+            with self.run.shared_setup():
+                yield
+        else:
+            yield
+
+    def pytest_runtest_teardown(self, nextitem: object) -> None:
+        # Brings out the unraisable errors that pytest would find as it exits.
+        if nextitem is None and COLLECTS_GARBAGE_AT_EXIT:
+            gc.collect()
+
+
+def _cases(items: list[Any]) -> list[tuple[Case, Any]]:
+    files: dict[str, str] = {}
+    cases = []
+    for item in items:
+        file, _, name = item.nodeid.partition("::")
+        if file not in files:
+            files[file] = os.path.relpath(getattr(item, "path", None) or item.fspath, COPY)
+        cases.append((Case(f"{file}::{name.partition('[')[0]}", item.nodeid[:300], files[file]), item))
+    return cases
+
+
+def _project_implements(hook: Any) -> bool:
+    return any(getattr(impl.plugin, "__file__", "").startswith(COPY + os.sep) for impl in hook.get_hookimpls())
+
+
+def _tear_down(session: Any) -> None:
+    """A run that stops early still releases what its shared fixtures hold."""
+    state = session._setupstate
+    try:
+        state.teardown_all() if hasattr(state, "teardown_all") else state.teardown_exact(None)
+    except Exception as error:
+        print(f"diffmut: teardown after a failure raised {error!r}", file=sys.stderr)
+
+
+def _share_rewritten_bytecode() -> None:
+    """Rewriting assertions is most of a first collection, and the project's own runs have already done it."""
+    read = rewrite._read_pyc
+
+    def read_either(source: Any, pyc: Any, trace: Any = lambda _: None) -> Any:
+        code = read(source, pyc, trace)
+        if code is None and (twin := checkout_bytecode(str(pyc))) and (code := read(source, Path(twin), trace)):
+            _imp._fix_co_filename(code, str(source))
+        return code
+
+    rewrite._read_pyc = read_either
+
+
+def main(worker: Worker) -> None:
+    _share_rewritten_bytecode()
+    from _pytest import config
+
+    prepare = config._prepareconfig
+
+    # Only for this session: tests that run pytest themselves get a plain one.
+    def prepare_with_plugin(args: Any = None, _plugins: Any = None, **options: Any) -> Any:
+        config._prepareconfig = prepare
+        return prepare(args, [Plugin(worker)], **options)
+
+    config._prepareconfig = prepare_with_plugin  # type: ignore[assignment]
+    sys.argv[1:] = worker.command
+    runpy.run_module("pytest", run_name="__main__", alter_sys=True)

@@ -1,0 +1,79 @@
+//! Copies of the checkout, supervised processes, and one thin adapter for each test framework.
+//!
+//! Invariants:
+//! - Knows nothing of syntax trees or verdicts, and decides nothing: it starts, switches, runs and reports.
+//! - Tests run only in a copy, under a guard process that ends all they started, even if we are killed.
+//! - Every run finds its copy as the checkout was, whatever the run before it did.
+
+mod cache;
+mod confine;
+mod copy;
+mod guard;
+mod mirror;
+mod output;
+mod plain;
+mod process;
+mod protocol;
+mod python;
+mod run;
+mod shim;
+mod stop;
+mod tree;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+pub use cache::Cache;
+pub use confine::confinement_available;
+pub use copy::Copy;
+pub use guard::guard_if_asked;
+pub use mirror::Stamp;
+pub use output::Captured;
+pub use plain::{PlainCommand, PlainResult, PlainSession};
+pub use python::Python;
+pub use run::{
+    Code, Collection, Ending, Limits, Observer, Outcome, Overlay, Run, Start, Test, TestOutcome, TestResult,
+};
+pub use stop::{Stop, Stopped};
+pub use tree::{Tree, is_store};
+
+/// What a runner is told of the project that it will test. Paths are relative to the checkout's root.
+#[derive(Clone, Debug, Default)]
+pub struct Project {
+    pub root: PathBuf,
+    pub folder: PathBuf,
+    /// Other checkouts of the same repository, which a shared environment may point at.
+    pub sibling_checkouts: Vec<PathBuf>,
+    pub changed_files: Vec<String>,
+    pub test_files: Vec<String>,
+    /// The test command from the settings, if any.
+    pub command: Option<String>,
+    pub interpreter: Option<PathBuf>,
+    /// Arguments for the test command.
+    pub arguments: Vec<String>,
+}
+
+/// A project's way to run its tests.
+pub trait Runner: Sync {
+    /// What was detected, each with the reason.
+    fn findings(&self) -> Vec<(&'static str, String)>;
+
+    /// Makes a copy ready, and gives the project's plain test command for it.
+    fn prepare(&self, copy: &mut Copy) -> Result<PlainCommand>;
+
+    /// A session that understands switches and single tests, where the test framework has an adapter.
+    fn session(&self, copy: &Copy, command: &PlainCommand) -> Option<Box<dyn Session>>;
+
+    /// Why the language's own compiler rejects a file's content, if it does.
+    fn rejects(&self, source: &[u8]) -> Result<Option<String>>;
+}
+
+/// The test processes of one copy.
+pub trait Session: Send {
+    /// Loads the instrumented tests and runs none. `Err` holds the output of a load that failed.
+    fn collect(&mut self, copy: &mut Copy, stop: &Stop) -> Result<Result<Collection, Captured>>;
+
+    /// Runs tests on fresh state.
+    fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome>;
+}

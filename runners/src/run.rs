@@ -1,0 +1,149 @@
+//! What a session is asked to run, and what it answers. The same for every language and framework.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::output::Captured;
+
+/// Files whose content in a copy differs from the checkout's.
+pub type Overlay = Vec<(String, Arc<[u8]>)>;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Test {
+    /// The same in every collection of the same code.
+    pub id: String,
+    /// Shared by the cases of one parametrised test.
+    pub function: String,
+    pub name: String,
+    /// Relative to the checkout's root.
+    pub file: String,
+}
+
+#[derive(Debug)]
+pub struct Collection {
+    /// In the framework's own order.
+    pub tests: Vec<Test>,
+    /// The keys that were reported while the tests loaded.
+    pub hits: Vec<u32>,
+}
+
+/// The latest point from which a run may start. A session starts earlier where it must.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Start {
+    /// With the tests loaded.
+    Warm,
+    /// Before any instrumented code has run.
+    Load,
+    /// In a new process.
+    Fresh,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Code<'a> {
+    /// The instrumented code, with these variants on at these sites.
+    Switched(&'a [(u32, u32)]),
+    /// The checkout's own code, with these files replaced.
+    Plain(&'a Overlay),
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    pub load: Duration,
+    /// By position in the run.
+    pub test: &'a dyn Fn(usize) -> Duration,
+    /// Rounds of instrumented loops in one test.
+    pub rounds: Option<u64>,
+    pub memory: Option<u64>,
+}
+
+pub struct Run<'a> {
+    pub code: Code<'a>,
+    pub start: Start,
+    pub tests: Vec<&'a Test>,
+    pub limits: Limits<'a>,
+    /// Whether to go on after a failure.
+    pub keep_going: bool,
+    /// Whether to find out if the tests touch anything outside their copy.
+    pub watch: bool,
+    /// Whether the observer is asked for more tests as these run out.
+    pub open_ended: bool,
+    /// Whether test files that hold none of the tests may stay unloaded.
+    pub narrow: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TestOutcome {
+    Passed,
+    Skipped,
+    Failed,
+    /// It failed because confinement refused a write.
+    Refused,
+    /// It was not among the tests that loaded.
+    Absent,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestResult {
+    pub outcome: TestOutcome,
+    pub detail: String,
+    pub hits: Vec<u32>,
+    /// Those of `hits` that came from set-up which other tests share.
+    pub shared_hits: Vec<u32>,
+    pub shared_ms: u64,
+    pub rounds: u64,
+    #[serde(skip)]
+    pub duration: Duration,
+}
+
+/// Hears of a run as it goes.
+pub trait Observer {
+    fn finished(&mut self, _position: usize, _result: &TestResult) {}
+
+    /// The ids of further tests for an open-ended run.
+    fn more(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+impl Observer for () {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Every test has a result, or the last result is the failure that stopped the run.
+    Finished,
+    /// The process failed outside a test's own verdict: while loading, by crashing, or while tearing down.
+    Crashed,
+    /// The process ended with success before its tests did.
+    Quit,
+    /// A loop passed its budget.
+    Endless,
+    /// A limit on time or memory was passed.
+    Overran,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// Whether the tests had loaded when it ended.
+    pub loaded: bool,
+    /// By position in the run.
+    pub results: Vec<TestResult>,
+    /// Keys reported before the first test and after the last.
+    pub stray_hits: Vec<u32>,
+    /// Whether the tests may touch something that other copies' tests touch too. True unless they were watched.
+    pub shares: bool,
+    pub peak_memory: u64,
+    pub output: Captured,
+}
+
+impl Outcome {
+    pub(crate) fn pending() -> Self {
+        let (results, stray_hits, output) = Default::default();
+        Self { ending: Ending::Crashed, loaded: false, results, stray_hits, shares: true, peak_memory: 0, output }
+    }
+}

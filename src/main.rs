@@ -1,0 +1,129 @@
+//! Arguments and wiring only.
+
+mod arguments;
+mod demo;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use diffmut_engine::evidence::{Evidence, MutantRecord, counted};
+use diffmut_engine::{Misuse, Options, Progress, Scope, Store, Workspace};
+use diffmut_gates::terminal::{self, ProgressDisplay};
+use diffmut_gates::{Exit, in_ci};
+use diffmut_runners::{Cache, Stop};
+use serde_json::json;
+
+use crate::arguments::{Arguments, Command, Format, RunArguments};
+
+fn main() -> ExitCode {
+    diffmut_runners::guard_if_asked();
+    let exit = dispatch(Arguments::parse()).unwrap_or_else(|error| {
+        let _ = write!(anstream::stderr(), "{}", terminal::error(&format!("{error:#}")));
+        if error.is::<Misuse>() { Exit::Misuse } else { Exit::Incomplete }
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(Arguments { command, run, format }: Arguments) -> Result<Exit> {
+    let here = || Workspace::open(Path::new("."), Cache::locate()?, in_ci());
+    match command {
+        None => verify(&here()?, run.scope.resolve()?, run, format),
+        Some(Command::Demo) => demo::run(|workspace, scope| verify(workspace, scope, run, format)),
+        Some(Command::List(scope)) => {
+            let listing = diffmut_engine::list(&here()?, &scope.resolve()?)?;
+            print(format, &listing, || terminal::listing(&listing))?;
+            Ok(if listing.obstacles.is_empty() { Exit::Pass } else { Exit::Incomplete })
+        }
+        Some(Command::Doctor(scope)) => {
+            let diagnosis = diffmut_engine::diagnose(&here()?, &scope.resolve()?)?;
+            print(format, &diagnosis, || terminal::diagnosis(&diagnosis))?;
+            Ok(if diagnosis.problems.is_empty() { Exit::Pass } else { Exit::Incomplete })
+        }
+        Some(Command::Show { id }) => show(&here()?, &id, format),
+        Some(Command::Replay { id }) => replay(&here()?, &id, format),
+        Some(Command::Clean { all }) => {
+            let root = if all { None } else { Some(here()?.root) };
+            let (bytes, busy) = Cache::locate()?.clean(root.as_deref())?;
+            let left = if busy > 0 { format!("; left {} in use", counted(busy, "folder")) } else { String::new() };
+            let text = || format!("removed {:.1} MB of copies{left}\n", bytes as f64 / 1e6);
+            print(format, &json!({ "removedBytes": bytes, "inUse": busy }), text)?;
+            Ok(Exit::Pass)
+        }
+    }
+}
+
+fn print(format: Format, document: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+    let written = match format {
+        Format::Human => anstream::stdout().write_all(text().as_bytes()),
+        Format::Json => writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(document)?),
+    };
+    // A reader that has seen enough, such as `head`, changes no exit code.
+    Ok(written.or_else(|error| if error.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?)
+}
+
+/// The first signal ends the run in good order; a second one ends it at once, and the guards clean up.
+fn stoppable(stop: Stop) -> Result<Stop> {
+    let (handle, mut asked) = (stop.clone(), false);
+    ctrlc::set_handler(move || {
+        if std::mem::replace(&mut asked, true) {
+            std::process::exit(Exit::Incomplete as i32);
+        }
+        handle.interrupt();
+    })?;
+    Ok(stop)
+}
+
+fn verify(workspace: &Workspace, scope: Scope, run: RunArguments, format: Format) -> Result<Exit> {
+    if run.no_cache {
+        workspace.cache.clean(Some(&workspace.root))?;
+    }
+    let options = Options {
+        scope,
+        jobs: run.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from),
+        reference: run.reference,
+        test_arguments: run.test_arguments,
+        stop: stoppable(Stop::after(run.budget))?,
+    };
+    let display = ProgressDisplay::default();
+    let evidence = diffmut_engine::verify(workspace, &options, &|progress| display.show(progress))?;
+    drop(display);
+    print(format, &evidence, || terminal::report(&evidence))?;
+    Ok(evidence.verdict.into())
+}
+
+fn find<'a>(evidence: &'a Evidence, id: &str) -> Result<&'a MutantRecord> {
+    match evidence.mutants.iter().filter(|mutant| mutant.id.starts_with(id)).collect::<Vec<_>>()[..] {
+        [mutant] => Ok(mutant),
+        [] => Err(Misuse(format!("the latest run has no mutant `{id}`; `diffmut list` gives the ids")).into()),
+        _ => Err(Misuse(format!("several mutants start with `{id}`; give more of the id")).into()),
+    }
+}
+
+fn show(workspace: &Workspace, id: &str, format: Format) -> Result<Exit> {
+    let evidence = Store::of(&workspace.root).latest()?;
+    let mutant = find(&evidence, id)?;
+    let patch = diffmut_engine::patch(workspace, mutant)?;
+    print(format, &json!({ "mutant": mutant, "patch": patch }), || terminal::mutant(mutant, &patch))?;
+    Ok(Exit::Pass)
+}
+
+fn replay(workspace: &Workspace, id: &str, format: Format) -> Result<Exit> {
+    let evidence = Store::of(&workspace.root).latest()?;
+    let mutant = find(&evidence, id)?;
+    let display = ProgressDisplay::default();
+    display.show(Progress::Step("running the tests without the mutant, then with it"));
+    let replay = diffmut_engine::replay(workspace, &evidence, mutant, &stoppable(Stop::default())?)?;
+    drop(display);
+    let status = replay.status();
+    let output = &replay.mutated.as_ref().unwrap_or(&replay.control).output.text;
+    let document = json!({ "id": mutant.id, "status": status, "command": replay.command, "output": output });
+    print(format, &document, || terminal::replayed(mutant, &replay))?;
+    Ok(match status {
+        status if status.is_caught() => Exit::Pass,
+        status if status.is_missed() => Exit::Fail,
+        _ => Exit::Incomplete,
+    })
+}

@@ -75,6 +75,9 @@ pub struct RunArguments {
     /// Judge every mutant as a plain edit under the plain test command; slow
     #[arg(long)]
     pub reference: bool,
+    /// Print a line for every run of tests
+    #[arg(short, long)]
+    pub verbose: bool,
     /// Arguments for the test command
     #[arg(last = true, value_name = "TEST ARGS")]
     pub test_arguments: Vec<String>,

@@ -87,7 +87,7 @@ fn verify(workspace: &Workspace, scope: Scope, run: RunArguments, format: Format
         test_arguments: run.test_arguments,
         stop: stoppable(Stop::after(run.budget))?,
     };
-    let display = ProgressDisplay::default();
+    let display = ProgressDisplay::new(run.verbose);
     let evidence = diffmut_engine::verify(workspace, &options, &|progress| display.show(progress))?;
     drop(display);
     print(format, &evidence, || terminal::report(&evidence))?;
@@ -113,7 +113,7 @@ fn show(workspace: &Workspace, id: &str, format: Format) -> Result<Exit> {
 fn replay(workspace: &Workspace, id: &str, format: Format) -> Result<Exit> {
     let evidence = Store::of(&workspace.root).latest()?;
     let mutant = find(&evidence, id)?;
-    let display = ProgressDisplay::default();
+    let display = ProgressDisplay::new(false);
     display.show(Progress::Step("running the tests without the mutant, then with it"));
     let replay = diffmut_engine::replay(workspace, &evidence, mutant, &stoppable(Stop::default())?)?;
     drop(display);

@@ -1,6 +1,8 @@
 //! What a run says about itself while it lasts.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use std::time::Duration;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Progress {
     /// A step with nothing to count.
     Step(&'static str),
@@ -11,6 +13,12 @@ pub enum Progress {
     Judged {
         done: usize,
         total: usize,
+    },
+    /// One run of some tests has ended.
+    Ran {
+        worker: usize,
+        took: Duration,
+        description: String,
     },
 }
 

@@ -29,6 +29,10 @@ pub(crate) struct Watch {
 pub(crate) enum WatchKind {
     /// Differs when the condition has this truth.
     Truth(bool),
+    /// The same, for an operand whose value may be the result, and so must be handed on as it is.
+    Operand(bool),
+    /// Differs whenever it is evaluated.
+    Evaluated,
     /// Differs unless the value is already the empty one.
     Value,
     /// Differs when both sides of the operator at this range are equal.
@@ -58,6 +62,8 @@ pub struct Switch {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Probe {
+    /// Reported before the watched code runs. Alone, it means that the code raised.
+    pub entered: u32,
     /// Reported when the mutant would have given another value.
     pub differs: u32,
     /// Reported when it would have given the same.

@@ -78,6 +78,8 @@ pub(crate) enum Event {
     },
     More,
     Test(TestResult),
+    /// A loop is being counted, so the clock can wait.
+    Busy,
     Endless,
     Done {
         failed: bool,

@@ -129,6 +129,8 @@ pub enum Ending {
 #[derive(Debug)]
 pub struct Outcome {
     pub ending: Ending,
+    /// Where it really started.
+    pub start: Start,
     /// Whether the tests had loaded when it ended.
     pub loaded: bool,
     /// By position in the run.
@@ -144,6 +146,15 @@ pub struct Outcome {
 impl Outcome {
     pub(crate) fn pending() -> Self {
         let (results, stray_hits, output) = Default::default();
-        Self { ending: Ending::Crashed, loaded: false, results, stray_hits, shares: true, peak_memory: 0, output }
+        Self {
+            ending: Ending::Crashed,
+            start: Start::Fresh,
+            loaded: false,
+            results,
+            stray_hits,
+            shares: true,
+            peak_memory: 0,
+            output,
+        }
     }
 }

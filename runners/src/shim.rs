@@ -118,7 +118,7 @@ impl Session for ShimSession {
                 self.server = None;
             }
         }
-        Ok(followed?.0)
+        Ok(Outcome { start, ..followed?.0 })
     }
 }
 
@@ -168,6 +168,7 @@ fn follow(
                 observer.finished(outcome.results.len(), &result);
                 outcome.results.push(result);
             }
+            Event::Busy => since = Instant::now(),
             Event::Endless => (cause, since) = (cause.or(Some(Ending::Endless)), Instant::now()),
             Event::Done { failed, hits, shares } => {
                 (done, outcome.shares) = (Some(failed), shares || !run.watch);

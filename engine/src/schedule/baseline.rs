@@ -92,7 +92,7 @@ fn unhurried(
     let limits = Limits { load: limit, test: &|_| limit, rounds: None, memory: None };
     let tests = tests.into_iter().map(|test| &all[test]).collect();
     let run = Run { code, start, tests, limits, keep_going: !shared, watch: false, open_ended: shared, narrow: false };
-    worker.session.run(&mut worker.copy, &run, observer, &context.task.options.stop)
+    worker.run(context.task, "the baseline", &run, observer)
 }
 
 /// Loads the tests, and runs test files until none is left to take.

@@ -146,7 +146,7 @@ impl Context<'_> {
 
     fn control(&self, worker: &mut Worker, key: &ControlKey) -> Result<Control> {
         let known = self.ledger.lock().controls.get(key).copied();
-        if let Some(known) = known.filter(|known| known.alone || !known.shares || !worker.alone) {
+        if let Some(known) = known.filter(|known| known.passed || known.alone || !known.shares || !worker.alone) {
             return Ok(known);
         }
         let mut control = self.run_control(worker, key, true)?;

@@ -63,12 +63,20 @@ pub(super) fn work_through_queue(context: &Context, worker: &mut Worker) -> Resu
 }
 
 impl Context<'_> {
-    /// Mutants that start from a load are slow, and go first so that no worker is left with one at the end.
+    /// Mutants that may take long go first, so that no worker is left with one at the end.
     fn next_mutant(&self, state: &mut State) -> Option<MutantId> {
-        let slow =
-            |&mutant: &MutantId| self.subjects[mutant].switch.is_none_or(|switch| state.suite.runs_on_load(switch));
-        let at = state.queue.iter().take(256).position(slow).unwrap_or(0);
-        state.queue.remove(at)
+        if !std::mem::replace(&mut state.queue_sorted, true) {
+            let suite = &state.suite;
+            let risk = |&mutant: &MutantId| match self.subjects[mutant].switch {
+                Some(switch) if !suite.runs_on_load(switch) => {
+                    let rounds = suite.reaching(switch.site).iter().map(|&test| suite.facts[test].rounds).max();
+                    Some(std::cmp::Reverse(rounds.unwrap_or(0).max(1).ilog10()))
+                }
+                _ => None,
+            };
+            state.queue.make_contiguous().sort_by_cached_key(risk);
+        }
+        state.queue.pop_front()
     }
 
     fn next_early(&self, state: &mut State) -> Option<(MutantId, Vec<TestId>)> {
@@ -225,16 +233,7 @@ impl Context<'_> {
             return Ok(affected.len() < suite.tests.len());
         }
         // A cache shows when a test runs twice: the second time, it does not reach the site.
-        let mut sample = affected.to_vec();
-        sample.dedup_by_key(|test| &suite.tests[*test].function);
-        sample.sort_by_key(|&test| (suite.facts[test].echo.is_none(), suite.facts[test].cost));
-        let allowance = Duration::from_millis(20).max(suite.cost(&suite.all()) / 50);
-        let mut spent = Duration::ZERO;
-        sample.retain(|&test| {
-            let affordable = spent < allowance;
-            spent += suite.facts[test].cost;
-            affordable
-        });
+        let sample = suite.sample(affected, Duration::from_millis(10).max(suite.cost(&suite.all()) / 100));
         let twice: Vec<_> =
             sample.iter().filter(|&&test| suite.facts[test].echo.is_none()).flat_map(|&test| [test, test]).collect();
         drop(state);

@@ -82,6 +82,7 @@ pub(super) struct State {
     pub baseline_runs: usize,
     pub tested: usize,
     pub queue: VecDeque<MutantId>,
+    pub queue_sorted: bool,
     /// Mutants that an idle worker has tried, or is trying, while the baseline ran.
     pub tried_early: HashMap<MutantId, Vec<TestId>>,
     pub fates: Vec<Fate>,

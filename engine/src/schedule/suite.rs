@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use diffmut_mutators::Switch;
+use diffmut_mutators::{Probe, Switch};
 use diffmut_runners::{Collection, Start, Test, TestOutcome, TestResult};
 
 /// A position in the framework's own order.
@@ -125,21 +125,40 @@ impl Suite {
         self.reach.contains_key(&key) || self.on_load.contains(&key) || self.shared.contains(&key)
     }
 
-    /// Whether the mutant might have given another value in this test. Neither report means that the code raised.
+    /// Whether the mutant might have given another value in this test.
     pub fn may_differ(&self, switch: Switch, test: TestId) -> bool {
-        switch.probe.is_none_or(|probe| self.reports(test, probe.differs) || !self.reports(test, probe.same))
+        switch.probe.is_none_or(|probe| {
+            self.reports(test, probe.differs) || (self.reports(test, probe.entered) && !self.reports(test, probe.same))
+        })
     }
 
     pub fn never_differed(&self, switch: Switch) -> bool {
-        let unseen =
-            switch.probe.is_some_and(|probe| self.was_reported(probe.same) && !self.was_reported(probe.differs));
+        let only_raised = |probe: Probe| self.was_reported(probe.entered) && !self.was_reported(probe.same);
+        let unseen = switch.probe.is_some_and(|probe| !self.was_reported(probe.differs) && !only_raised(probe));
         unseen && !self.reaching(switch.site).into_iter().any(|test| self.may_differ(switch, test))
     }
 
     /// The tests that the mutant could affect directly.
     pub fn affected(&self, switch: Switch) -> Vec<TestId> {
-        let exact = switch.probe.is_some_and(|probe| probe.exact);
-        self.reaching(switch.site).into_iter().filter(|&test| !exact || self.may_differ(switch, test)).collect()
+        let Some(probe) = switch.probe else { return self.reaching(switch.site) };
+        self.reaching(probe.entered).into_iter().filter(|&test| !probe.exact || self.may_differ(switch, test)).collect()
+    }
+
+    /// As many of `tests` as fit the allowance, and at least one: a case of each function first, the cheapest first.
+    pub fn sample(&self, tests: &[TestId], allowance: Duration) -> Vec<TestId> {
+        let mut functions = HashSet::new();
+        let mut ranked: Vec<_> = tests
+            .iter()
+            .map(|&test| (!functions.insert(&self.tests[test].function), self.facts[test].cost, test))
+            .collect();
+        ranked.sort_unstable();
+        let mut spent = Duration::ZERO;
+        let affordable = ranked.into_iter().take_while(|&(_, cost, _)| {
+            let before = spent;
+            spent += cost;
+            before.is_zero() || spent <= allowance
+        });
+        affordable.map(|(.., test)| test).collect()
     }
 
     /// `tests` with what they need around them, in the framework's own order.

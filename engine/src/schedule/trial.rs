@@ -74,7 +74,8 @@ impl Context<'_> {
         let costs: Vec<_> = tests.iter().map(|&test| suite.facts[test].cost).collect();
         let rounds =
             LEAST_ROUNDS.max(tests.iter().map(|&test| suite.facts[test].rounds.saturating_mul(100)).max().unwrap_or(0));
-        let (slack, factor) = if manner.patient { (Duration::from_secs(8), 6) } else { (Duration::from_secs(2), 3) };
+        let (slack, factor) =
+            if manner.patient { (Duration::from_secs(8), 6) } else { (Duration::from_millis(600), 3) };
         // What follows the last test, such as teardown, is given that test's time.
         let test = |position: usize| {
             slack + (costs.get(position).or(costs.last()).copied().unwrap_or_default() + setup) * factor
@@ -91,7 +92,14 @@ impl Context<'_> {
             open_ended: false,
             narrow: tests.len() < all.len(),
         };
-        let outcome = worker.session.run(&mut worker.copy, &run, &mut (), &self.task.options.stop)?;
+        let subject = match variant {
+            Variant::Switched(mutants) if mutants.is_empty() => "no mutant".to_owned(),
+            Variant::Switched(mutants) => {
+                mutants.iter().map(|&m| self.subjects[m].mutant.id.as_str()).collect::<Vec<_>>().join(" ")
+            }
+            Variant::Edited(_) => "a plain edit".to_owned(),
+        };
+        let outcome = worker.run(self.task, &subject, &run, &mut ())?;
         Ok(Trial { failure: failure(&outcome, tests.len()), outcome })
     }
 }

@@ -81,9 +81,11 @@ impl Context<'_> {
 
     fn split(&self, suite: &Suite, mutants: Vec<MutantId>, parts: usize) -> Vec<Job> {
         let switches = mutants.iter().filter_map(|&mutant| self.subjects[mutant].switch);
-        let primers: Vec<_> =
-            switches.flat_map(|switch| suite.affected(switch)).collect::<BTreeSet<_>>().into_iter().collect();
-        let all = suite.all();
+        let (all, mut primers) = (suite.all(), BTreeSet::new());
+        for switch in switches.filter(|&switch| !suite.runs_on_load(switch)) {
+            primers.extend(suite.sample(&suite.affected(switch), suite.cost(&all) / 10));
+        }
+        let primers: Vec<_> = primers.into_iter().collect();
         let parts = if suite.cost(&primers) * 2 < suite.cost(&all) { parts } else { 1 };
         let mut files = suite.files(&all);
         files.sort_by_key(|file| std::cmp::Reverse(suite.cost(file)));

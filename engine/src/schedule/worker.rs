@@ -1,10 +1,13 @@
 //! A worker: one copy, with the session that runs tests in it.
 
+use std::time::Instant;
+
 use anyhow::Result;
-use diffmut_runners::{Copy, Overlay, PlainCommand, PlainSession, Session};
+use diffmut_runners::{Copy, Observer, Outcome, Overlay, PlainCommand, PlainSession, Run, Session};
 
 use super::Task;
 use super::ledger::Ledger;
+use crate::progress::Progress;
 
 pub(super) struct Worker {
     /// Before the copy, so that its processes end first.
@@ -28,6 +31,21 @@ impl Worker {
             false => Some(Box::new(PlainSession(command.clone()))),
         };
         Ok(session.map(|session| Self { session, copy, command, number: 0, alone: true, switched }))
+    }
+
+    pub fn run(&mut self, task: &Task, subject: &str, run: &Run, observer: &mut dyn Observer) -> Result<Outcome> {
+        let started = Instant::now();
+        let outcome = self.session.run(&mut self.copy, run, observer, &task.options.stop)?;
+        let last = outcome.results.last().map(|result| format!(", the last {:?}", result.outcome)).unwrap_or_default();
+        let (ran, asked) = (outcome.results.len(), run.tests.len().max(outcome.results.len()));
+        let description =
+            format!("{subject}, {:?}: {:?} after {ran} of {asked} tests{last}", outcome.start, outcome.ending);
+        (task.report)(Progress::Ran {
+            worker: self.number,
+            took: started.elapsed(),
+            description: description.to_lowercase(),
+        });
+        Ok(outcome)
     }
 }
 

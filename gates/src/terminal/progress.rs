@@ -11,6 +11,8 @@ const PLAIN_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct ProgressDisplay {
     bar: ProgressBar,
+    /// Whether to print a line for every run of tests.
+    verbose: bool,
     /// When the last plain line was printed, and whether the bar is counting.
     state: Mutex<(Instant, bool)>,
 }
@@ -21,23 +23,28 @@ fn style(counting: bool) -> ProgressStyle {
     ProgressStyle::with_template(&template).expect("the template is valid").progress_chars("=> ")
 }
 
-impl Default for ProgressDisplay {
-    fn default() -> Self {
+impl ProgressDisplay {
+    pub fn new(verbose: bool) -> Self {
         let bar = if std::io::stderr().is_terminal() { ProgressBar::no_length() } else { ProgressBar::hidden() };
         bar.set_style(style(false));
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        Self { bar, state: Mutex::new((Instant::now(), false)) }
+        Self { bar, verbose, state: Mutex::new((Instant::now(), false)) }
     }
-}
 
-impl ProgressDisplay {
     pub fn show(&self, progress: Progress) {
         let (activity, count) = match progress {
             Progress::Step(activity) => (activity, None),
             Progress::Tested { done, total } => ("running the tests", Some((done, total))),
             Progress::Judged { done, total } => ("judging mutants", Some((done, total))),
+            Progress::Ran { .. } if !self.verbose => return,
+            Progress::Ran { worker, took, description } => {
+                let (now, took) = (self.bar.elapsed().as_secs_f64(), took.as_millis());
+                return self.bar.suspend(|| {
+                    _ = writeln!(std::io::stderr(), "{now:7.3} s  worker {worker} {took:5} ms  {description}")
+                });
+            }
         };
         let (last_line, counting) = &mut *self.state.lock().expect("showing does not panic");
         if self.bar.is_hidden() {

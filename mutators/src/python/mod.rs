@@ -1,6 +1,7 @@
 //! Python, on tree-sitter.
 
 mod effects;
+mod loops;
 mod meaning;
 mod noise;
 mod operators;

@@ -1,11 +1,12 @@
-//! Spells switches in Python. `_diffmut_` is a builtin that `runners/shims/python/_diffmut_switch.py` provides:
-//! indexing it by a key reports that key, and gives the number of the site's active mutant, or 0.
+//! Spells switches in Python. `runners/shims/python/_diffmut_switch.py` provides the two builtins that they use.
+//! Indexing `_diffmut_` by a key reports that key, and gives the number of the site's active mutant, or 0.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use encoding_rs::UTF_8;
 
+use super::loops;
 use super::parse::tree;
 use super::shapes::{STRINGS, decorators};
 use crate::language::{Parsed, Placed};
@@ -14,7 +15,8 @@ use crate::placement::{Keys, Place, Probe, Switch, Watch, WatchKind, Wrap, conta
 use crate::source::Source;
 use crate::syntax::Node;
 
-pub(super) const RUNTIME: &str = "_diffmut_";
+const RUNTIME: &str = "_diffmut_";
+pub(super) const HELPERS: &str = "_diffmut_do_";
 
 /// The functions of Python's `operator` module that the runtime offers under the same names.
 const FUNCTIONS: &[(&str, &str)] = &[
@@ -38,7 +40,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
 
 fn function(operator: &str) -> String {
     let (_, name) = FUNCTIONS.iter().find(|(text, _)| *text == operator).expect("operators come from this table");
-    format!("{RUNTIME}.{name}")
+    format!("{HELPERS}.{name}")
 }
 
 #[derive(Default)]
@@ -50,20 +52,22 @@ struct Site {
 struct Placer<'a> {
     file: &'a Parsed,
     keys: &'a mut Keys,
-    /// On one range these nest in this order: statements, then sites, then watches.
+    /// On one range these nest in this order: statements, then sites, then watches, then ties.
     statements: Vec<Wrap>,
     sites: BTreeMap<(usize, usize), Site>,
     watches: Vec<Wrap>,
+    ties: Vec<Wrap>,
+    /// The first key of each watched condition.
     truths: BTreeMap<(usize, usize), u32>,
 }
 
 pub(super) fn place(file: &Parsed, mutants: &[&Mutant], keys: &mut Keys) -> Placed {
-    let (sites, truths) = Default::default();
-    let mut placer = Placer { file, keys, statements: loop_counters(file), sites, watches: Vec::new(), truths };
+    let (sites, watches, ties, truths) = Default::default();
+    let mut placer = Placer { file, keys, statements: loops::counters(file), sites, watches, ties, truths };
     let switches = mutants.iter().map(|mutant| placer.switch(mutant, mutants)).collect();
     let mut wraps = placer.statements;
     wraps.extend(placer.sites.into_iter().map(|((start, end), site)| site.wrap(start..end)));
-    wraps.extend(placer.watches);
+    wraps.extend(placer.watches.into_iter().chain(placer.ties));
     (wraps, switches)
 }
 
@@ -113,36 +117,42 @@ impl Placer<'_> {
         if is_misgrouped(Node::at(self.file, range)) {
             return None;
         }
-        let (differs, same) = match kind {
+        let entered = self.keys.take(3);
+        let (first, second) = (entered + 1, entered + 2);
+        let mut around = |before: String, after: &str| self.watches.push(Wrap::around(range.clone(), before, after));
+        let (entered, differs, same) = match kind {
             WatchKind::Truth(differs_when) => {
-                let truth = self.truth(range);
-                if *differs_when { (truth, truth + 1) } else { (truth + 1, truth) }
+                let shared = *self.truths.entry((range.start, range.end)).or_insert(entered);
+                if shared == entered {
+                    let before = format!("(not {RUNTIME}[{first}] if {RUNTIME}[{entered}] or (");
+                    around(before, &format!(") else {RUNTIME}[{second}])"));
+                }
+                (shared, shared + 2 - u32::from(*differs_when), shared + 1 + u32::from(*differs_when))
+            }
+            WatchKind::Operand(differs_when) => {
+                around(format!("{HELPERS}.truth({RUNTIME}[{entered}] or {first}, ("), "))");
+                if *differs_when { (entered, first, second) } else { (entered, second, first) }
+            }
+            WatchKind::Evaluated => {
+                around(format!("({RUNTIME}[{entered}] or ("), "))");
+                (entered, entered, second)
             }
             WatchKind::Value => {
-                let key = self.keys.take(2);
-                self.watches.push(Wrap::around(range.clone(), format!("{RUNTIME}.value({key}, ("), "))"));
-                (key, key + 1)
+                around(format!("{HELPERS}.value({RUNTIME}[{entered}] or {first}, ("), "))");
+                (entered, first, second)
             }
             WatchKind::Tie(operator) => {
-                let key = self.keys.take(2);
                 let compare = function(&self.file.source.text[operator.clone()]);
-                self.watches.push(Wrap::around(range.clone(), format!("{compare}({key}, "), ")"));
-                self.watches.push(Wrap::instead(operator.clone(), ","));
-                (key, key + 1)
+                self.ties.push(Wrap::around(
+                    range.clone(),
+                    format!("{compare}[{RUNTIME}[{entered}] or {first}]("),
+                    ")",
+                ));
+                self.ties.push(Wrap::instead(operator.clone(), ","));
+                (entered, first, second)
             }
         };
-        Some(Probe { differs, same, exact: *exact })
-    }
-
-    /// The key that a condition reports when it holds; it reports the next one when it does not.
-    fn truth(&mut self, range: &Range<usize>) -> u32 {
-        *self.truths.entry((range.start, range.end)).or_insert_with(|| {
-            let key = self.keys.take(2);
-            let (before, after) = (format!("(not {RUNTIME}[{key}] if ("), format!(") else {RUNTIME}[{}])", key + 1));
-            // First, since a tie on the same range replaces an operator, and so must be the innermost wrap.
-            self.watches.insert(0, Wrap::around(range.clone(), before, after));
-            key
-        })
+        Some(Probe { entered, differs, same, exact: *exact })
     }
 }
 
@@ -161,22 +171,8 @@ impl Site {
     }
 }
 
-/// Every `while` in the file counts its rounds, since a mutant can also keep its caller's loop from ending.
-fn loop_counters(file: &Parsed) -> Vec<Wrap> {
-    let mut counters = Vec::new();
-    Node::root(&file.tree, &file.source).walk(&mut |node| {
-        if let Some(condition) = node.field("condition").filter(|_| node.kind() == "while_statement")
-            && !must_stay_literal(node)
-        {
-            counters.push(Wrap::around(condition.range(), format!(" {RUNTIME}.round() and ("), ")"));
-        }
-        node.text().contains("while")
-    });
-    counters
-}
-
 /// Code that is printed as text (`f"{x=}"`), or read by a compiler other than Python's.
-fn must_stay_literal(node: Node) -> bool {
+pub(super) fn must_stay_literal(node: Node) -> bool {
     node.lineage().any(|outer| match outer.kind() {
         "interpolation" => outer.parts().iter().any(|part| part.kind() == "="),
         "function_definition" => decorators(outer).iter().any(|name| name.ends_with("jit") || *name == "vectorize"),

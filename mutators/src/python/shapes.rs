@@ -117,3 +117,9 @@ pub(super) fn is_text(node: Node) -> bool {
         _ => node.is(STRINGS),
     }
 }
+
+/// The `b` of `a.b` or of `f(b=1)`.
+pub(super) fn is_label(name: Node) -> bool {
+    let labels = |parent: Node| parent.field("attribute").or(parent.field("name")) == Some(name);
+    name.within(&["attribute", "keyword_argument"]).is_some_and(labels)
+}

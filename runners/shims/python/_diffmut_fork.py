@@ -14,27 +14,37 @@ import threading
 import warnings
 
 from _diffmut_channel import Channel
-from _diffmut_watch import descriptors
 
-_inherited = set(descriptors())
+
+def _open_files() -> dict[int, os.stat_result]:
+    found = {}
+    for number in map(int, os.listdir("/dev/fd")):
+        with contextlib.suppress(OSError):
+            found[number] = os.fstat(number)
+    return found
+
+
+# By inode, since frameworks duplicate the standard streams.
+_inherited = {file.st_ino for file in _open_files().values()}
 
 
 def is_safe(ours: set[int]) -> bool:
     """Threads, child processes, pipes and connections do not survive a fork, or would be shared by all runs."""
-    foreign = (kind for number, kind in descriptors().items() if number not in ours | _inherited)
+    foreign = (file for number, file in _open_files().items() if number not in ours and file.st_ino not in _inherited)
+    connected = any(stat.S_ISSOCK(file.st_mode) or stat.S_ISFIFO(file.st_mode) for file in foreign)
     try:
-        with open(f"/proc/self/task/{os.getpid()}/children") as file:
-            children = file.read()
+        with open(f"/proc/self/task/{os.getpid()}/children") as listing:
+            children = listing.read()
     except OSError:
         children = ""
-    return threading.active_count() == 1 and not children and not {stat.S_IFSOCK, stat.S_IFIFO} & set(foreign)
+    return threading.active_count() == 1 and not children and not connected
 
 
 class Checkpoint:
     def __init__(self) -> None:
         # A collection would touch, and so copy, every page in every fork.
         gc.freeze()
-        files = (number for number, kind in descriptors().items() if kind == stat.S_IFREG)
+        files = (number for number, file in _open_files().items() if stat.S_ISREG(file.st_mode))
         self.offsets = {number: os.lseek(number, 0, os.SEEK_CUR) for number in files}
         self.random_state = random.getstate()
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import _imp
+import functools
 import gc
 import os
 import runpy
 import sys
 from collections.abc import Generator
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -42,7 +44,7 @@ class Plugin:
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
         self.run: Run | None = None
-        self.wanted_files: set[str] | None = None
+        self.error: BaseException | None = None
 
     def _neutralise(self, options: Any) -> None:
         for name, value in NEUTRAL.items():
@@ -74,12 +76,22 @@ class Plugin:
         run = self.worker.run
         if not run or not run.request["narrow"] or not isinstance(collector, pytest.Module):
             return None
-        if self.wanted_files is None:
-            self.wanted_files = {identity.partition("::")[0] for identity in run.request["tests"]}
-        unread = collector.nodeid not in self.wanted_files and not isinstance(collector, pytest.Package)
+        wanted = any(function.startswith(collector.nodeid + "::") for function in run.functions)
+        unread = not wanted and not isinstance(collector, pytest.Package)
         if unread and not any("::" in argument for argument in collector.config.args):
             return CollectReport(collector.nodeid, "passed", None, [])
         return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: Any) -> list[Any] | None:
+        """Spares the expansion of parameters for a function that is sure not to run."""
+        if not isinstance(obj, FunctionType) or any("::" in argument for argument in collector.config.args):
+            return None
+        run = self.worker.run
+        if run and run.request["start"] == "load" and not run.request["more"]:
+            return None if f"{collector.nodeid}::{name}" in run.functions else []
+        marks = {getattr(mark, "name", None) for mark in getattr(obj, "pytestmark", ())}
+        return [] if marks & _excluded_marks(collector.config.option.markexpr) else None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool | None:
@@ -93,12 +105,15 @@ class Plugin:
         whole_sessions = _project_implements(hooks.pytest_sessionfinish)
         cleans_up = whole_sessions or _project_implements(hooks.pytest_unconfigure)
         suite = Suite(_cases(session.items))
+        _lighten(session)
         self.run = run = self.worker.loaded(suite, forkable=not whole_sessions, cleans_up=cleans_up)
         if not run:
             session.items[:] = []
             return True
         for item, following in run.schedule(suite):
             failures = session.testsfailed
+            # Only reports use the location, and finding it reads the source.
+            vars(item).setdefault("location", (item.nodeid.partition("::")[0], 0, item.name))
             item.repr_failure = item._repr_failure_py = self._describe
             # A test that follows itself must still be torn down.
             item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent if following is item else following)
@@ -115,8 +130,6 @@ class Plugin:
         """Formatting a traceback costs more than most tests."""
         self.error = excinfo.value
         return str(excinfo.typename)
-
-    error: BaseException | None = None
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if self.run and report.failed:
@@ -148,6 +161,22 @@ def _cases(items: list[Any]) -> list[tuple[Case, Any]]:
             files[file] = os.path.relpath(getattr(item, "path", None) or item.fspath, COPY)
         cases.append((Case(f"{file}::{name.partition('[')[0]}", item.nodeid[:300], files[file]), item))
     return cases
+
+
+def _excluded_marks(expression: str) -> set[str]:
+    """The marks of `-m "not a and not b"`, which deselect a test whatever other marks it gets."""
+    terms = [term.split() for term in expression.split(" and ")]
+    simple = all(len(term) == 2 and term[0] == "not" and term[1].isidentifier() for term in terms)
+    return {term[1] for term in terms} if simple else set()
+
+
+def _lighten(session: Any) -> None:
+    """Takes out what pytest does for each test only to show progress, or to look again for what is now fixed."""
+    session.gethookproxy = functools.cache(session.gethookproxy)
+    hooks, reporter = session.config.hook, session.config.pluginmanager.get_plugin("terminalreporter")
+    for hook in (hooks.pytest_runtest_logstart, hooks.pytest_runtest_logreport, hooks.pytest_runtest_logfinish):
+        if any(impl.plugin is reporter for impl in hook.get_hookimpls()):
+            hook._remove_plugin(reporter)
 
 
 def _project_implements(hook: Any) -> bool:

@@ -97,6 +97,7 @@ def _is_confined(path: str | bytes) -> bool:
 class Run:
     def __init__(self, channel: Channel, request: Message) -> None:
         self.channel, self.request, self.pid = channel, request, os.getpid()
+        self.functions = {identity.rpartition("#")[0] for identity in request["tests"]}
         self.reports = Reports()
         self.outcome, self.detail, self.stopped = "passed", "", False
         self.hits: list[int] = []
@@ -104,7 +105,7 @@ class Run:
         self.shared_seconds = 0.0
         board.switch(dict(request["switches"]), request["loopBudget"] or UNLIMITED, request["watch"])
         board.publish(request["watch"])
-        board.on_endless = lambda: self.send("endless")
+        board.tell = self.send
         self.send("started", pid=self.pid)
 
     def send(self, event: str, **fields: object) -> None:

@@ -1,4 +1,4 @@
-"""What instrumented code calls: the switches, the probes and the loop counter.
+"""What instrumented code calls: the switches (`_diffmut_`), and the probes and loop counter (`_diffmut_do_`).
 
 The process that runs the tests collects its own reports. Every other process finds the active mutants in one file and
 appends its reports to another, so neither depends on the environment. `posix` stands in for `os`, which tests fake.
@@ -12,41 +12,90 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import operator as _operator
+    from collections import defaultdict
     from collections.abc import Callable, Iterator
     from typing import Any
+
+    from _diffmut_loops import Witness
 else:
     import _operator
+    from _collections import defaultdict
 
 ENDLESS = b"endless"
 UNLIMITED = sys.maxsize
-# For these, `a < b` and `a <= b` can only disagree when `a == b`.
-_PLAIN = frozenset((int, float, bool, str, bytes))
+_COMPARISONS = ("lt", "le", "gt", "ge")
+_UPDATES = ("iadd", "isub", "imul", "itruediv", "ifloordiv", "imod", "ipow", "ilshift", "irshift", "iand", "ior", "ixor")
+# A loop is looked at for a few rounds after this many, and again each time that it has run a stretch further.
+_FIRST_LOOK, _STRETCH, _LOOKED_AT = 2_000, 100_000, 50
 
 
-def _comparison(compare: "Callable[[Any, Any], Any]") -> "Callable[[Switchboard, int, Any, Any], Any]":
-    def probed(board: "Switchboard", key: int, left: "Any", right: "Any") -> "Any":
-        board[key + (type(left) in _PLAIN and type(right) in _PLAIN and left != right)]
-        return compare(left, right)
+class _TotalOrders(dict):  # type: ignore[type-arg]
+    """Whether, for a type, `a < b` and `a <= b` can only disagree when `a == b`."""
 
-    return probed
+    def __missing__(self, kind: type) -> bool:
+        owners = (getattr(getattr(kind, f"__{name}__"), "__objclass__", object) for name in (*_COMPARISONS, "ne"))
+        known = ("int", "float", "str", "bytes", "date", "datetime", "time", "timedelta", "Decimal")
+        found = self[kind] = all(owner.__name__ in known for owner in owners)
+        return found
+
+
+_ordered = _TotalOrders()
+
+
+class _Comparisons(dict):  # type: ignore[type-arg]
+    """For each key, a comparison that reports the key on a tie, and the next key otherwise."""
+
+    def __init__(self, name: str) -> None:
+        self.compare = getattr(_operator, name)
+
+    def __missing__(self, key: int) -> "Callable[[Any, Any], Any]":
+        def probed(left: "Any", right: "Any", compare: "Any" = self.compare) -> "Any":
+            board[key + (_ordered[type(left)] and _ordered[type(right)] and left != right)]
+            return compare(left, right)
+
+        self[key] = probed
+        return probed
+
+
+class Helpers:
+    round: "Callable[[], bool]"
+
+    def __init__(self) -> None:
+        self.witness: Witness | None = None
+        for name in _UPDATES:
+            setattr(self, name, getattr(_operator, name))
+
+    def value(self, key: int, value: object) -> object:
+        board[key + (value is None)]
+        return value
+
+    def truth(self, key: int, value: object) -> object:
+        """Asking any other value for its truth could run code, so it counts as both."""
+        if value is not False and value is not None:
+            board[key]
+        if value is not True:
+            board[key + 1]
+        return value
+
+    def look(self, names: str = "") -> bool:
+        """Called instead of going on when `round` gives false."""
+        if names and self.witness and self.witness.sees_repeat(sys._getframe(1), names):
+            board.end_endless_loop()
+        return True
 
 
 class Switchboard(dict):  # type: ignore[type-arg]
     """Maps each key to its active variant, or 0. Only a key's first lookup runs Python code, and that reports it."""
 
-    lt, le = _comparison(_operator.lt), _comparison(_operator.le)
-    gt, ge = _comparison(_operator.gt), _comparison(_operator.ge)
-
     def __init__(self, state: str) -> None:
         self.switch_file, self.report_file = state + "/switches", state + "/reports"
         self.active: dict[int, int] = {}
         self.budget = UNLIMITED
-        self.runs_tests = False
+        self.runs_tests = self.reporting = False
         self.before_first_report: Callable[[], None] | None = None
-        self.on_endless: Callable[[], None] = lambda: None
+        self.tell: Callable[[str], None] = lambda _event: None
+        self.helpers = builtins._diffmut_do_ = Helpers()  # type: ignore[attr-defined]
         self.restart_count()
-        for name in "iadd isub imul itruediv ifloordiv imod ipow ilshift irshift iand ior ixor".split():
-            setattr(self, name, getattr(_operator, name))
 
     def __missing__(self, key: int) -> int:
         first, self.before_first_report = self.before_first_report, None
@@ -56,10 +105,6 @@ class Switchboard(dict):  # type: ignore[type-arg]
         if not self.runs_tests:
             self.append(b"%d" % key)
         return variant
-
-    def value(self, key: int, value: object) -> object:
-        self[key + (value is None)]
-        return value
 
     def append(self, word: bytes) -> None:
         try:
@@ -73,20 +118,31 @@ class Switchboard(dict):  # type: ignore[type-arg]
         """The keys reported since the last call."""
         return [self.popitem()[0] for _ in range(len(self))]
 
+    def _report(self, reporting: bool) -> None:
+        """Without reports, every lookup stays in C, and a long loop spends its budget several times sooner."""
+        if reporting == self.reporting:
+            return
+        self.reporting = reporting
+        builtins._diffmut_ = self if reporting else defaultdict(int, self.active)  # type: ignore[attr-defined]
+        for name in _COMPARISONS:
+            bare = defaultdict(itertools.repeat(getattr(_operator, name)).__next__)
+            setattr(self.helpers, name, _Comparisons(name) if reporting else bare)
+
     def restart_count(self) -> None:
-        # Counting in C keeps a loop nearly at full speed.
-        self.rounds_left = itertools.repeat(True, self.budget)
-        self.round = itertools.chain(self.rounds_left, self._overrun()).__next__
+        self._report(True)
+        self.rounds_left = itertools.repeat(True, UNLIMITED)
+        stretches = (self.rounds_left,) if self.budget == UNLIMITED else _Stretches(self)
+        self.helpers.round = itertools.chain.from_iterable(stretches).__next__
 
     def rounds(self) -> int:
-        return self.budget - _operator.length_hint(self.rounds_left)
+        """Only counted where there is no budget."""
+        return UNLIMITED - _operator.length_hint(self.rounds_left)
 
-    def _overrun(self) -> "Iterator[bool]":
+    def end_endless_loop(self) -> None:
         if self.runs_tests:
-            self.on_endless()
+            self.tell("endless")
         self.append(ENDLESS)
         posix._exit(70)
-        yield True
 
     def switch(self, active: "dict[int, int]", budget: int, watch: bool) -> None:
         self.active, self.budget = active, budget
@@ -106,9 +162,33 @@ class Switchboard(dict):  # type: ignore[type-arg]
         self.runs_tests, self.before_first_report = False, None
 
 
+class _Stretches:
+    """The rounds that a budget allows. No generator, since threads may ask at once."""
+
+    def __init__(self, board: Switchboard) -> None:
+        self.board, self.count = board, itertools.count()
+
+    def __iter__(self) -> "_Stretches":
+        return self
+
+    def __next__(self) -> "Iterator[bool]":
+        stretch, board = next(self.count), self.board
+        if stretch == 0:
+            return itertools.repeat(True, max(_FIRST_LOOK, board.budget // 1000))
+        if stretch * _STRETCH > board.budget:
+            board.end_endless_loop()
+        from _diffmut_loops import Witness
+
+        board.helpers.witness = Witness()
+        board._report(stretch == 1)
+        if board.runs_tests:
+            board.tell("busy")
+        return itertools.chain(itertools.repeat(False, _LOOKED_AT), itertools.repeat(True, _STRETCH))
+
+
 def install(state: str) -> None:
     global board
-    board = builtins._diffmut_ = Switchboard(state)  # type: ignore[attr-defined]
+    board = Switchboard(state)
     posix.register_at_fork(after_in_child=board.become_child)
     try:
         with open(board.switch_file, "rb") as file:

@@ -1,7 +1,6 @@
 """Notices when a test touches something that a test in another copy could touch too: a file, a port, a program."""
 
 import os
-import stat
 import sys
 
 from _diffmut_boot import BYTECODE, COPY, SETTINGS
@@ -18,6 +17,7 @@ _TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _CHANGES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.link", "os.symlink", "sqlite3.connect"}
 _SPAWNS = {"subprocess.Popen", "os.system", "os.exec", "os.spawn"}
+_HARMLESS = {"cat", "echo", "false", "ls", "printenv", "pwd", "sleep", "true", "uname", "which"}
 _EVENTS = frozenset({"open", "socket.bind", "socket.connect", *_CHANGES, *_SPAWNS})
 _started = False
 
@@ -27,7 +27,7 @@ def _is_common(path: object, writing: bool) -> bool:
         return False
     name = os.fsdecode(path)
     # A relative path is in the copy, or in a folder that the test made.
-    if not os.path.isabs(name) or name.startswith(_PRIVATE) or name.endswith((".py", ".pyc")):
+    if not os.path.isabs(name) or name.startswith(_PRIVATE) or name.endswith(".py") or "__pycache__" in name:
         return False
     return writing or name.startswith(_TEMPORARY)
 
@@ -52,24 +52,15 @@ def start(board: "Switchboard") -> None:
     def hook(event: str, args: "tuple[Any, ...]") -> None:
         if event in _EVENTS:
             if event in _SPAWNS:
-                board.append(SPAWNED)
+                program = args[1 if event == "os.spawn" else 0]
+                if event == "os.system" or os.path.basename(os.fsdecode(program)) not in _HARMLESS:
+                    board.append(SPAWNED)
             elif _shares(event, args):
                 board.append(SHARED)
 
     if not board.runs_tests:
         board.append(WATCHED)
     sys.addaudithook(hook)
-
-
-def descriptors() -> "dict[int, int]":
-    """The file type of each open descriptor above the standard three."""
-    found = {}
-    for number in map(int, os.listdir("/dev/fd")):
-        try:
-            found[number] = stat.S_IFMT(os.fstat(number).st_mode)
-        except OSError:
-            continue
-    return {number: kind for number, kind in found.items() if number > 2}
 
 
 def shared_anything(reports: "list[bytes]") -> bool:

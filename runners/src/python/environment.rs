@@ -26,6 +26,7 @@ const SHIMS: &[(&str, &str)] = shims![
     "_diffmut_channel.py",
     "_diffmut_django.py",
     "_diffmut_fork.py",
+    "_diffmut_loops.py",
     "_diffmut_pytest.py",
     "_diffmut_run.py",
     "_diffmut_switch.py",

@@ -42,12 +42,13 @@ fn without_operand(chain: Node, operands: &[Node], index: usize, decides_when: b
         Some(next) => operand.start()..next.start(),
         None => operands[index - 1].end()..operand.end(),
     };
-    let watch = is_tested(chain).then(|| Watch {
-        range: operand.range(),
-        kind: WatchKind::Truth(decides_when),
-        exact: is_pure(operand),
-    });
-    Some(watched(Operator::DropOperand, chain, chain.text_with(&gap, ""), watch).focused(operand.range()))
+    let kind = match (is_tested(chain), index + 1 == operands.len()) {
+        (true, _) => WatchKind::Truth(decides_when),
+        (false, false) => WatchKind::Operand(decides_when),
+        (false, true) => WatchKind::Evaluated,
+    };
+    let watch = Watch { range: operand.range(), kind, exact: is_pure(operand) };
+    Some(watched(Operator::DropOperand, chain, chain.text_with(&gap, ""), Some(watch)).focused(operand.range()))
 }
 
 pub(super) fn negation(node: Node) -> Option<Vec<Candidate>> {

@@ -10,7 +10,7 @@ use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::placement::Place;
 use crate::python::meaning::{meaning, significant_parts};
-use crate::python::shapes::{JUMPS, NUMBERS, STRINGS, SUITES, body, unparenthesized};
+use crate::python::shapes::{JUMPS, NUMBERS, STRINGS, SUITES, body, is_label, unparenthesized};
 use crate::syntax::Node;
 
 const LISTS: &[&str] = &["argument_list", "list", "set", "tuple", "dictionary"];
@@ -178,6 +178,10 @@ impl Undo<'_> {
                     Some(earlier) => self.align(removed.remove(earlier), item, in_call),
                     // A keyword that only moved has not been added.
                     None if old_meanings.contains(&new_meanings[index]) => {}
+                    // The operators for constants test this one.
+                    None if item
+                        .field("value")
+                        .is_some_and(|value| value.is(NUMBERS) || value.is(&["true", "false"])) => {}
                     None => self.revert_items(new, index..index + 1, &[]),
                 }
             }
@@ -198,9 +202,20 @@ impl Undo<'_> {
         if !old.iter().all(|&item| self.still_resolves(item, list)) || !is_well_formed(list, &reverted) {
             return;
         }
-        let texts: Vec<_> = reverted.iter().map(|item| item.text()).collect();
-        let comma = if list.kind() == "tuple" && texts.len() == 1 { "," } else { "" };
-        let text = site.text_with(&(list.start() + 1..list.end() - 1), &(texts.join(", ") + comma));
+        let inside = list.start() + 1..list.end() - 1;
+        let joined = |items: &[Node]| items.iter().map(|item| item.text()).collect::<Vec<_>>().join(", ");
+        let text = match (items.get(indices.end), indices.start.checked_sub(1).map(|before| items[before])) {
+            _ if list.kind() == "tuple" && reverted.len() == 1 => site.text_with(&inside, &(joined(&reverted) + ",")),
+            (Some(next), _) => {
+                let separator = if old.is_empty() { "" } else { ", " };
+                site.text_with(&(items[indices.start].start()..next.start()), &(joined(old) + separator))
+            }
+            (None, Some(previous)) => {
+                let separator = if old.is_empty() { "" } else { ", " };
+                site.text_with(&(previous.end()..items[items.len() - 1].end()), &[separator, &joined(old)].concat())
+            }
+            (None, None) => site.text_with(&inside, &joined(old)),
+        };
         let focus = match &items[indices] {
             [] => list.range(),
             edited => edited[0].start()..edited[edited.len() - 1].end(),
@@ -223,12 +238,7 @@ impl Undo<'_> {
     }
 
     fn still_resolves(&self, old: Node, place: Node) -> bool {
-        let is_variable = |name: Node| {
-            let selects = |parent: Node| parent.field("attribute").or(parent.field("name")) == Some(name);
-            !name.within(&["attribute", "keyword_argument"]).is_some_and(selects)
-        };
-        let unknown =
-            |node: Node| node.kind() == "identifier" && !self.words.contains(node.text()) && is_variable(node);
+        let unknown = |node: Node| node.kind() == "identifier" && !self.words.contains(node.text()) && !is_label(node);
         // Before Python 3.12, quotes and backslashes inside an f-string's braces are errors.
         let in_braces = place.lineage().any(|outer| outer.kind() == "interpolation");
         !old.any(&unknown) && !old.holds(&["yield", "await", "named_expression"]) && !in_braces

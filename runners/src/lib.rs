@@ -33,7 +33,7 @@ pub use output::Captured;
 pub use plain::{PlainCommand, PlainResult, PlainSession};
 pub use python::Python;
 pub use run::{
-    Code, Collection, Ending, Limits, Observer, Outcome, Overlay, Run, Start, Test, TestOutcome, TestResult,
+    Code, Collection, Ending, Limits, Observer, OnFailure, Outcome, Overlay, Run, Start, Test, TestOutcome, TestResult,
 };
 pub use stop::{Stop, Stopped};
 pub use tree::{Tree, is_store};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::run::{Code, Run, Start, Test, TestResult};
+use crate::run::{Code, OnFailure, Run, Start, Test, TestResult};
 
 const VERSION: u32 = 1;
 /// Given to every source of randomness that a shim knows, so that runs can be compared.
@@ -30,7 +30,7 @@ pub(crate) struct Request<'a> {
     switches: &'a [(u32, u32)],
     tests: Vec<&'a str>,
     loop_budget: Option<u64>,
-    keep_going: bool,
+    on_failure: OnFailure,
     watch: bool,
     more: bool,
     narrow: bool,
@@ -43,7 +43,7 @@ impl<'a> Request<'a> {
             switches: if let Code::Switched(switches) = run.code { switches } else { &[] },
             tests: run.tests.iter().map(|test| test.id.as_str()).collect(),
             loop_budget: run.limits.rounds,
-            keep_going: run.keep_going,
+            on_failure: run.on_failure,
             watch: run.watch,
             more: run.open_ended,
             narrow: run.narrow && !run.open_ended,
@@ -55,6 +55,12 @@ impl<'a> Request<'a> {
 #[derive(Serialize)]
 pub(crate) struct MoreTests {
     pub tests: Vec<String>,
+}
+
+/// The answer to [`Event::Retry`].
+#[derive(Serialize)]
+pub(crate) struct Retry {
+    pub switches: Option<Vec<(u32, u32)>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -77,6 +83,8 @@ pub(crate) enum Event {
         hits: Vec<u32>,
     },
     More,
+    /// Asks whether to run the failed test again. Any later `Test` is the result of such a retry.
+    Retry,
     Test(TestResult),
     /// A loop is being counted, so the clock can wait.
     Busy,

@@ -59,13 +59,22 @@ pub struct Limits<'a> {
     pub memory: Option<u64>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnFailure {
+    #[default]
+    Stop,
+    KeepGoing,
+    /// Ask the observer for retries, and watch them.
+    Retry,
+}
+
 pub struct Run<'a> {
     pub code: Code<'a>,
     pub start: Start,
     pub tests: Vec<&'a Test>,
     pub limits: Limits<'a>,
-    /// Whether to go on after a failure.
-    pub keep_going: bool,
+    pub on_failure: OnFailure,
     /// Whether to find out if the tests touch anything outside their copy.
     pub watch: bool,
     /// Whether the observer is asked for more tests as these run out.
@@ -104,6 +113,12 @@ pub struct TestResult {
 pub trait Observer {
     fn finished(&mut self, _position: usize, _result: &TestResult) {}
 
+    /// After a failure in a run that allows retries: the switches with which to run that test again in the same
+    /// process, or `None` to stop. It is asked again after each retry.
+    fn retry(&mut self, _failed: usize, _retries: &[TestResult]) -> Option<Vec<(u32, u32)>> {
+        None
+    }
+
     /// The ids of further tests for an open-ended run.
     fn more(&mut self) -> Vec<String> {
         Vec::new()
@@ -135,6 +150,8 @@ pub struct Outcome {
     pub loaded: bool,
     /// By position in the run.
     pub results: Vec<TestResult>,
+    /// Of the test that failed.
+    pub retries: Vec<TestResult>,
     /// Keys reported before the first test and after the last.
     pub stray_hits: Vec<u32>,
     /// Whether the tests may touch something that other copies' tests touch too. True unless they were watched.
@@ -145,12 +162,13 @@ pub struct Outcome {
 
 impl Outcome {
     pub(crate) fn pending() -> Self {
-        let (results, stray_hits, output) = Default::default();
+        let (results, retries, stray_hits, output) = Default::default();
         Self {
             ending: Ending::Crashed,
             start: Start::Fresh,
             loaded: false,
             results,
+            retries,
             stray_hits,
             shares: true,
             peak_memory: 0,

@@ -10,7 +10,7 @@ use crate::Session;
 use crate::copy::Copy;
 use crate::output::Captured;
 use crate::process::{Heard, Launch, Supervised};
-use crate::protocol::{Event, Greeting, MoreTests, Request};
+use crate::protocol::{Event, Greeting, MoreTests, Request, Retry};
 use crate::run::{Code, Collection, Ending, Observer, Outcome, Run, Start, TestOutcome};
 use crate::stop::Stop;
 
@@ -136,7 +136,7 @@ fn follow(
 ) -> Result<(Outcome, bool)> {
     let mut outcome = Outcome::pending();
     let (mut leader, mut done, mut cause) = (None, None, None);
-    let mut since = Instant::now();
+    let (mut since, mut retrying) = (Instant::now(), false);
     let (code, alive) = loop {
         let limit = match cause {
             Some(_) => GRACE,
@@ -163,6 +163,12 @@ fn follow(
                 outcome.stray_hits.extend(hits);
             }
             Event::More => process.send(&MoreTests { tests: observer.more() })?,
+            Event::Retry => {
+                retrying = true;
+                let failed = outcome.results.len().saturating_sub(1);
+                process.send(&Retry { switches: observer.retry(failed, &outcome.retries) })?;
+            }
+            Event::Test(result) if retrying => outcome.retries.push(result),
             Event::Test(mut result) => {
                 result.duration = std::mem::replace(&mut since, Instant::now()).elapsed();
                 observer.finished(outcome.results.len(), &result);
@@ -171,7 +177,7 @@ fn follow(
             Event::Busy => since = Instant::now(),
             Event::Endless => (cause, since) = (cause.or(Some(Ending::Endless)), Instant::now()),
             Event::Done { failed, hits, shares } => {
-                (done, outcome.shares) = (Some(failed), shares || !run.watch);
+                (done, outcome.shares) = (Some(failed), shares);
                 outcome.stray_hits.extend(hits);
             }
             Event::Exit { code } => break (code, true),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use diffmut_runners::{
-    Code, Ending, Limits, Observer, Outcome, Overlay, PlainResult, Run, Start, TestOutcome, TestResult,
+    Code, Ending, Limits, Observer, OnFailure, Outcome, Overlay, PlainResult, Run, Start, TestOutcome, TestResult,
 };
 
 use super::ledger::{Fate, Phase, State};
@@ -91,7 +91,16 @@ fn unhurried(
     let limit = if worker.switched { TEST_LIMIT } else { COMMAND_LIMIT };
     let limits = Limits { load: limit, test: &|_| limit, rounds: None, memory: None };
     let tests = tests.into_iter().map(|test| &all[test]).collect();
-    let run = Run { code, start, tests, limits, keep_going: !shared, watch: false, open_ended: shared, narrow: false };
+    let run = Run {
+        code,
+        start,
+        tests,
+        limits,
+        on_failure: if shared { OnFailure::Stop } else { OnFailure::KeepGoing },
+        watch: false,
+        open_ended: shared,
+        narrow: false,
+    };
     worker.run(context.task, "the baseline", &run, observer)
 }
 

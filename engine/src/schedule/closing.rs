@@ -1,9 +1,10 @@
 //! The last controls. A mutant may have spoilt something outside its copy, and a flaky test may not have shown it yet.
 
 use std::collections::{BTreeSet, HashSet};
+use std::time::Duration;
 
 use anyhow::Result;
-use diffmut_runners::{Start, TestOutcome};
+use diffmut_runners::{OnFailure, Start, TestOutcome};
 use parking_lot::Mutex;
 
 use super::Context;
@@ -12,11 +13,17 @@ use super::suite::{TestId, Trust};
 use super::trial::{Manner, Variant};
 use super::worker::{Worker, in_parallel};
 
+const DEAR: Duration = Duration::from_millis(50);
+
 pub(super) fn control_killers(context: &Context, workers: &mut [Worker]) -> Result<()> {
     let mut cleared: HashSet<(usize, ControlKey)> = HashSet::new();
     loop {
         revoke_untrusted_kills(context, &mut workers[0])?;
-        let due: HashSet<_> = kills(context).into_iter().map(|kill| (kill.worker, kill.control)).collect();
+        let due: HashSet<_> = kills(context)
+            .into_iter()
+            .filter(|kill| !is_dear_and_proven(context, &kill.control))
+            .map(|kill| (kill.worker, kill.control))
+            .collect();
         let due: Vec<_> = due.difference(&cleared).cloned().collect();
         if due.is_empty() {
             return Ok(());
@@ -32,7 +39,7 @@ pub(super) fn control_killers(context: &Context, workers: &mut [Worker]) -> Resu
         })?;
         for (number, key) in doubtful.into_inner() {
             if let (false, Some(&test)) =
-                (context.run_control(&mut workers[*number], key, true)?.passed, key.tests.last())
+                (context.run_control(&mut workers[*number], key, false)?.passed, key.tests.last())
             {
                 context.distrust(test, Trust::Flaky);
             }
@@ -46,6 +53,13 @@ fn kills(context: &Context) -> Vec<Kill> {
     context.ledger.lock().fates.iter().filter_map(kill).collect()
 }
 
+/// A test that keeps to its copy cannot have been spoilt, so a slow one that has passed twice is left at that.
+fn is_dear_and_proven(context: &Context, key: &ControlKey) -> bool {
+    let state = context.ledger.lock();
+    state.suite.cost(&key.tests) > DEAR
+        && state.controls.get(key).is_some_and(|control| control.passed && !control.shares)
+}
+
 /// One run of all that a worker's controls hold is enough for most.
 fn passing_together<'a>(
     context: &Context,
@@ -56,7 +70,7 @@ fn passing_together<'a>(
     if tests.is_empty() {
         return Ok(HashSet::new());
     }
-    let manner = Manner { keep_going: true, ..Manner::default() };
+    let manner = Manner { on_failure: OnFailure::KeepGoing, ..Manner::default() };
     let results = context.trial(worker, &Variant::Switched(Vec::new()), Start::Warm, &tests, manner)?.outcome.results;
     let green = |outcome| matches!(outcome, TestOutcome::Passed | TestOutcome::Skipped);
     Ok(tests.into_iter().zip(results).filter(|(_, result)| green(result.outcome)).map(|(test, _)| test).collect())

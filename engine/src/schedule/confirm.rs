@@ -18,13 +18,15 @@ pub(super) struct Suspicion {
     pub needs: Needs,
     pub tests: Vec<TestId>,
     pub failure: Failure,
+    /// Whether its own process has already shown it go away with the switch and come back.
+    pub follows_switch: bool,
     /// Whether no other worker was running.
     pub alone: bool,
 }
 
 pub(super) enum Finding {
     Fate(Fate),
-    /// This test passes with the mutant after all: it was slow, or it clashed with another worker.
+    /// This test passes with the mutant after all: it only clashed with another worker.
     Passes(TestId),
     /// The test fails by itself. The suite now knows what it needs, or that it cannot be trusted.
     TestIsToBlame,
@@ -87,12 +89,11 @@ impl Context<'_> {
                 Repeat::Passes | Repeat::ControlFails => {}
             }
         }
-        let excusable = !suspicion.alone || suspicion.failure.how == How::Overran;
+
         match (last, suspicion.test()) {
-            (Repeat::Passes, Some(test)) if suspicion.failure.how == How::Overran => Ok(Finding::Passes(test)),
             // No other worker can be ruled out yet, so it is all gone through again alone.
             (Repeat::Passes, _) | (_, None) if !worker.alone => Ok(Finding::Fate(Fate::Deferred(suspicion.clone()))),
-            (Repeat::Passes, Some(test)) if excusable => Ok(Finding::Passes(test)),
+            (Repeat::Passes, Some(test)) if !suspicion.alone => Ok(Finding::Passes(test)),
             (Repeat::Passes, Some(test)) => Ok(self.distrust(test, Trust::Flaky)),
             (_, Some(test)) => self.blame(worker, suspicion, test),
             (_, None) if suspicion.needs == Needs::TheWholeSuite => {
@@ -115,6 +116,9 @@ impl Context<'_> {
         needs_company: bool,
     ) -> Result<Repeat> {
         let touchy = suspicion.test().is_some_and(|test| self.ledger.lock().suite.facts[test].trust == Trust::Touchy);
+        if suspicion.follows_switch && suspicion.needs == Needs::Nothing && !touchy {
+            return Ok(Repeat::Fails(suspicion.failure.clone()));
+        }
         let control = self.control(worker, key)?;
         if (control.shares || touchy) && !worker.alone {
             return Ok(Repeat::Crowded);
@@ -128,20 +132,19 @@ impl Context<'_> {
         }
         // A failure that only shows in company, or in a test that has failed by itself before, may be chance.
         let repeats = if needs_company || touchy { 3 } else { 1 };
-        let mut seen = suspicion.failure.clone();
+        // What was slow has had its full time once. It is enough that it is slow again.
+        let manner = Manner { hurried: suspicion.failure.slow && suspicion.alone == worker.alone, ..Manner::default() };
         for _ in 0..repeats {
-            let manner = Manner { patient: true, ..Manner::default() };
-            match self.trial(worker, &suspicion.variant, key.start, &key.tests, manner)?.failure {
-                Some(again) if again.position.map(|position| key.tests[position]) == suspicion.test() => seen = again,
-                _ => return Ok(Repeat::Passes),
-            }
+            let Some(again) = self.trial(worker, &suspicion.variant, key.start, &key.tests, manner)?.failure else {
+                return Ok(Repeat::Passes);
+            };
+            let same_test = again.position.map(|position| key.tests[position]) == suspicion.test();
             // A clock proves nothing unless the same tests are prompt without the mutant, now.
-            if seen.how == How::Overran {
-                let prompt = self.run_control(worker, key, false)?.passed;
-                return Ok(if prompt { Repeat::Fails(seen) } else { Repeat::Passes });
+            if !same_test || (again.how == How::Overran && !self.run_control(worker, key, manner.hurried)?.passed) {
+                return Ok(Repeat::Passes);
             }
         }
-        Ok(Repeat::Fails(seen))
+        Ok(Repeat::Fails(suspicion.failure.clone()))
     }
 
     fn control(&self, worker: &mut Worker, key: &ControlKey) -> Result<Control> {
@@ -149,9 +152,9 @@ impl Context<'_> {
         if let Some(known) = known.filter(|known| known.passed || known.alone || !known.shares || !worker.alone) {
             return Ok(known);
         }
-        let mut control = self.run_control(worker, key, true)?;
+        let mut control = self.run_control(worker, key, false)?;
         // One failure may be chance, and two runs that disagree show it.
-        if !control.passed && (worker.alone || !control.shares) && self.run_control(worker, key, true)?.passed {
+        if !control.passed && (worker.alone || !control.shares) && self.run_control(worker, key, false)?.passed {
             match key.tests.last().filter(|_| worker.alone) {
                 Some(&test) => _ = self.distrust(test, Trust::Flaky),
                 None => control.shares = true,
@@ -161,11 +164,11 @@ impl Context<'_> {
         Ok(control)
     }
 
-    pub(super) fn run_control(&self, worker: &mut Worker, key: &ControlKey, patient: bool) -> Result<Control> {
+    pub(super) fn run_control(&self, worker: &mut Worker, key: &ControlKey, hurried: bool) -> Result<Control> {
         let edited = key.edited.as_ref().and_then(|path| self.subjects.iter().find(|subject| subject.path == path));
         let variant = edited.map_or(Variant::Switched(Vec::new()), |subject| Variant::Edited(subject.harmless_edit()));
         let trial =
-            self.trial(worker, &variant, key.start, &key.tests, Manner { patient, watch: true, keep_going: false })?;
+            self.trial(worker, &variant, key.start, &key.tests, Manner { hurried, watch: true, ..Manner::default() })?;
         let all_ran = trial.outcome.results.iter().all(|result| result.outcome != TestOutcome::Absent);
         Ok(Control { passed: trial.failure.is_none() && all_ran, shares: trial.outcome.shares, alone: worker.alone })
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use diffmut_mutators::Switch;
-use diffmut_runners::Start;
+use diffmut_runners::{OnFailure, Start};
 
 use super::Context;
 use super::confirm::{Finding, Suspicion};
@@ -165,7 +165,11 @@ impl Context<'_> {
         let mut missed_site = false;
         while let Some((needs, tests)) = self.next_tests(variant, wanted, &passed) {
             let start = needs.start(start);
-            let trial = self.trial(worker, variant, start, &tests, Manner::default())?;
+            let toggles = start == Start::Warm && matches!(variant, Variant::Switched(_));
+            let manner =
+                Manner { on_failure: if toggles { OnFailure::Retry } else { OnFailure::Stop }, ..Manner::default() };
+            let trial = self.trial(worker, variant, start, &tests, manner)?;
+            let follows_switch = trial.failure_follows_switch();
             let cleared = trial.failure.as_ref().map_or(tests.len(), |failure| failure.position.unwrap_or(0));
             if let (Some(switch), Variant::Switched(_)) = (self.subjects[mutant].switch, variant) {
                 let reaching: HashSet<_> = self.ledger.lock().suite.reaching(switch.site).into_iter().collect();
@@ -175,7 +179,15 @@ impl Context<'_> {
             }
             passed.extend(&tests[..cleared]);
             let Some(failure) = trial.failure else { continue };
-            let suspicion = Suspicion { variant: variant.clone(), start, needs, tests, failure, alone: worker.alone };
+            let suspicion = Suspicion {
+                variant: variant.clone(),
+                start,
+                needs,
+                tests,
+                failure,
+                follows_switch,
+                alone: worker.alone,
+            };
             match self.confirm(worker, mutant, &suspicion)? {
                 Finding::Fate(fate) => return Ok(Pursuit::Ended(fate)),
                 Finding::Passes(test) => _ = passed.insert(test),
@@ -238,7 +250,7 @@ impl Context<'_> {
             sample.iter().filter(|&&test| suite.facts[test].echo.is_none()).flat_map(|&test| [test, test]).collect();
         drop(state);
         if !twice.is_empty() {
-            let manner = Manner { keep_going: true, ..Manner::default() };
+            let manner = Manner { on_failure: OnFailure::KeepGoing, ..Manner::default() };
             let results =
                 self.trial(worker, &Variant::Switched(Vec::new()), Start::Warm, &twice, manner)?.outcome.results;
             let suite = &mut self.ledger.lock().suite;

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use diffmut_runners::{Code, Ending, Limits, Outcome, Overlay, Run, Start, TestOutcome};
+use diffmut_runners::{
+    Code, Ending, Limits, Observer, OnFailure, Outcome, Overlay, Run, Start, TestOutcome, TestResult,
+};
 
 use super::Context;
 use super::ledger::MutantId;
@@ -13,6 +15,11 @@ use super::worker::Worker;
 /// A loop may run this many rounds, or a hundred times its count in the baseline, before it is called endless.
 const LEAST_ROUNDS: u64 = 2_000_000;
 const LEAST_MEMORY: u64 = 2 << 30;
+/// A test's time limit is this slack, plus this multiple of its time in the baseline.
+const PATIENT: (Duration, u32) = (Duration::from_secs(8), 6);
+const HURRIED: (Duration, u32) = (Duration::from_millis(300), 2);
+/// A dearer test gains little from a retry in the same process over one in a new fork.
+const CHEAP_TEST: Duration = Duration::from_millis(6);
 
 /// What is changed in the code under test.
 #[derive(Clone, Debug)]
@@ -24,10 +31,10 @@ pub(super) enum Variant {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Manner {
-    /// With limits long enough to tell a hang from slowness.
-    pub patient: bool,
+    /// With time for a prompt run only. The usual limits are long enough to tell a hang from slowness.
+    pub hurried: bool,
     pub watch: bool,
-    pub keep_going: bool,
+    pub on_failure: OnFailure,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +51,8 @@ pub(super) struct Failure {
     /// The position of the test that was running; `None` while the tests were loading.
     pub position: Option<usize>,
     pub how: How,
+    /// Whether it took far longer than in the baseline.
+    pub slow: bool,
     pub detail: String,
 }
 
@@ -74,8 +83,7 @@ impl Context<'_> {
         let costs: Vec<_> = tests.iter().map(|&test| suite.facts[test].cost).collect();
         let rounds =
             LEAST_ROUNDS.max(tests.iter().map(|&test| suite.facts[test].rounds.saturating_mul(100)).max().unwrap_or(0));
-        let (slack, factor) =
-            if manner.patient { (Duration::from_secs(8), 6) } else { (Duration::from_millis(600), 3) };
+        let (slack, factor) = if manner.hurried { HURRIED } else { PATIENT };
         // What follows the last test, such as teardown, is given that test's time.
         let test = |position: usize| {
             slack + (costs.get(position).or(costs.last()).copied().unwrap_or_default() + setup) * factor
@@ -87,7 +95,7 @@ impl Context<'_> {
             start,
             tests: tests.iter().map(|&test| &all[test]).collect(),
             limits: Limits { load, test: &test, rounds: Some(rounds), memory: Some(memory) },
-            keep_going: manner.keep_going,
+            on_failure: manner.on_failure,
             watch: manner.watch,
             open_ended: false,
             narrow: tests.len() < all.len(),
@@ -99,26 +107,55 @@ impl Context<'_> {
             }
             Variant::Edited(_) => "a plain edit".to_owned(),
         };
-        let outcome = worker.run(self.task, &subject, &run, &mut ())?;
-        Ok(Trial { failure: failure(&outcome, tests.len()), outcome })
+        let outcome = worker.run(self.task, &subject, &run, &mut Toggler { switches: &switches, costs: &costs })?;
+        let prompt = |at: usize| HURRIED.0 + (costs[at] + setup) * HURRIED.1;
+        let failure = failure(&outcome, tests.len(), &prompt);
+        Ok(Trial { failure, outcome })
     }
 }
 
-fn failure(outcome: &Outcome, requested: usize) -> Option<Failure> {
+/// What a killer does when the switches go off, on, off and on.
+const TOGGLED: [TestOutcome; 4] = [TestOutcome::Passed, TestOutcome::Failed, TestOutcome::Passed, TestOutcome::Failed];
+
+/// Runs a failed test again in its own process, for as long as it follows the switches.
+struct Toggler<'a> {
+    switches: &'a [(u32, u32)],
+    costs: &'a [Duration],
+}
+
+impl Observer for Toggler<'_> {
+    fn retry(&mut self, failed: usize, retries: &[TestResult]) -> Option<Vec<(u32, u32)>> {
+        let on_course = retries.iter().zip(TOGGLED).all(|(retry, expected)| retry.outcome == expected);
+        let next = TOGGLED.get(retries.len()).filter(|_| on_course && self.costs[failed] <= CHEAP_TEST)?;
+        Some(if *next == TestOutcome::Passed { Vec::new() } else { self.switches.to_vec() })
+    }
+}
+
+impl Trial {
+    /// Whether the failure went away with the switch and came back with it, in a test that keeps to its copy.
+    pub fn failure_follows_switch(&self) -> bool {
+        let retries: Vec<_> = self.outcome.retries.iter().map(|retry| retry.outcome).collect();
+        let clean = self.outcome.ending == Ending::Finished && !self.outcome.shares;
+        clean && retries == TOGGLED
+    }
+}
+
+fn failure(outcome: &Outcome, requested: usize, prompt: &dyn Fn(usize) -> Duration) -> Option<Failure> {
     let red =
         outcome.results.iter().position(|result| matches!(result.outcome, TestOutcome::Failed | TestOutcome::Refused));
     let running = outcome.loaded.then(|| outcome.results.len().min(requested - 1));
     let (position, how, detail) = match (outcome.ending, red) {
-        (Ending::Endless, _) => (red.or(running), How::Endless, "a loop never ended"),
+        (Ending::Endless, _) if outcome.retries.is_empty() => (red.or(running), How::Endless, "a loop never ended"),
         (_, Some(at)) if outcome.results[at].outcome == TestOutcome::Refused => (red, How::Refused, ""),
         (_, Some(at)) => (red, How::Failed, outcome.results[at].detail.as_str()),
         (Ending::Finished, None) if outcome.results.len() == requested => return None,
         (Ending::Finished | Ending::Quit, None) => (running, How::Quit, ""),
-        (Ending::Overran, None) => (running, How::Overran, "it hung, or its memory kept growing"),
+        (Ending::Overran | Ending::Endless, None) => (running, How::Overran, "it hung, or its memory kept growing"),
         (Ending::Crashed, None) if outcome.loaded => {
             (running, How::Failed, "the process failed outside the test's body")
         }
         (Ending::Crashed, None) => (None, How::Failed, "the tests failed to load"),
     };
-    Some(Failure { position, how, detail: detail.to_owned() })
+    let slow = how == How::Overran || red.is_some_and(|at| outcome.results[at].duration > prompt(at) * 2);
+    Some(Failure { position, how, slow, detail: detail.to_owned() })
 }

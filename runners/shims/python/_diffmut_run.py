@@ -11,6 +11,8 @@ import threading
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from random import getstate as _random_state
+from random import setstate as _set_random_state
 from typing import Generic, NamedTuple, TypeVar
 
 import _diffmut_watch
@@ -103,10 +105,14 @@ class Run:
         self.hits: list[int] = []
         self.shared_hits: list[int] = []
         self.shared_seconds = 0.0
-        board.switch(dict(request["switches"]), request["loopBudget"] or UNLIMITED, request["watch"])
-        board.publish(request["watch"])
+        self._switch(request["switches"], request["watch"])
         board.tell = self.send
         self.send("started", pid=self.pid)
+
+    def _switch(self, switches: list[tuple[int, int]], watch: bool) -> None:
+        self.watched = watch
+        board.switch(dict(switches), self.request["loopBudget"] or UNLIMITED, watch)
+        board.publish(watch)
 
     def send(self, event: str, **fields: object) -> None:
         # A test that forks may let its child run on into the framework.
@@ -146,7 +152,21 @@ class Run:
             following: Iterable[Item | None] = [*items[1:], next((later[0] for later in queue if later), None)]
             self.outcome = "passed" if items else "absent"
             board.restart_count()
+            self.random_state = _random_state()
             yield from zip(items, following)
+            self._report()
+            if self.stopped and self.request["onFailure"] == "retry":
+                yield from self._retries(items)
+
+    def _retries(self, items: list[Item]) -> Iterator[tuple[Item, Item | None]]:
+        while True:
+            self.send("retry")
+            switches = (self.channel.receive() or {}).get("switches")
+            if switches is None:
+                return
+            self._switch(switches, watch=True)
+            _set_random_state(self.random_state)
+            yield from zip(items, items[1:] + items[:1])
             self._report()
 
     def _report(self) -> None:
@@ -163,13 +183,13 @@ class Run:
             sharedMs=int(self.shared_seconds * 1000),
             rounds=board.rounds(),
         )
-        self.stopped = failed and not self.request["keepGoing"]
+        self.stopped |= failed and self.request["onFailure"] != "keep-going"
         self.outcome, self.detail, self.hits, self.shared_hits, self.shared_seconds = "passed", "", [], [], 0.0
 
     def finish(self) -> None:
         """Reports what happened after the last test, such as a shared fixture's teardown."""
         hits = self.reports.take()
-        shares = self.request["watch"] and _diffmut_watch.shared_anything(self.reports.words)
+        shares = not self.watched or _diffmut_watch.shared_anything(self.reports.words)
         self.send("done", failed=self.outcome in ("failed", "refused"), hits=hits, shares=shares)
 
     def exit(self) -> None:

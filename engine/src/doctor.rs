@@ -1,11 +1,11 @@
 //! What a run would detect, and why. It runs no test.
 
 use anyhow::Result;
-use diffmut_runners::{Python, Runner, confinement_available};
+use diffmut_runners::confinement_available;
 
 use crate::change::Change;
 use crate::evidence::counted;
-use crate::projects::Projects;
+use crate::projects::{Projects, detect};
 use crate::scope::Scope;
 use crate::settings::{Misuse, Settings};
 use crate::snapshot::Snapshot;
@@ -47,7 +47,7 @@ pub fn diagnose(workspace: &Workspace, scope: &Scope) -> Result<Diagnosis> {
             "project",
             format!("{} (Python, {})", folder.display(), counted(project.test_files.len(), "test file")),
         ));
-        match Python::detect(project) {
+        match detect(project) {
             Ok(runner) => facts.extend(runner.findings()),
             Err(error) => problems.push(format!("{error:#}")),
         }

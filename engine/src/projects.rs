@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use diffmut_mutators::Language;
-use diffmut_runners::{Project, Python};
+use diffmut_runners::{Project, Python, Runner};
 
 use crate::change::File;
 use crate::scope::{Class, Classifier};
@@ -79,4 +79,9 @@ impl<'a> Projects<'a> {
             changed_files,
         }
     }
+}
+
+/// An error names what is missing and how to supply it.
+pub(crate) fn detect(project: Project) -> anyhow::Result<Box<dyn Runner>> {
+    Ok(Box::new(Python::detect(project)?))
 }

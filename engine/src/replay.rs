@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use diffmut_runners::{Copy, PlainResult, Python, Runner, Stop};
+use diffmut_runners::{Copy, PlainResult, Stop};
 use similar::TextDiff;
 
 use crate::evidence::{Evidence, MutantRecord, Status};
-use crate::projects::Projects;
+use crate::projects::{Projects, detect};
 use crate::settings::Settings;
 use crate::snapshot::Snapshot;
 use crate::verify::tree;
@@ -59,7 +59,7 @@ pub fn replay(workspace: &Workspace, evidence: &Evidence, mutant: &MutantRecord,
     let mut project = projects.project(projects.owner(&mutant.file), vec![mutant.file.clone()]);
     project.arguments.clone_from(&evidence.plan.test_arguments);
     let mut copy = Copy::claim(&workspace.cache, tree(workspace, &snapshot, &settings)?, Vec::new())?;
-    let command = Python::detect(project)?.prepare(&mut copy)?;
+    let command = detect(project)?.prepare(&mut copy)?;
     let control = command.run(&mut copy, &Vec::new(), Duration::from_secs(24 * 3600), stop)?;
     let (edits, limit) = (vec![(mutant.file.clone(), edited.into())], Duration::from_secs(10) + control.duration * 3);
     let mutated = (control.code == Some(0)).then(|| command.run(&mut copy, &edits, limit, stop)).transpose()?;

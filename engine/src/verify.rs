@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use anyhow::Result;
-use diffmut_runners::{Python, Runner, Stop, Stopped, Tree, confinement_available};
+use diffmut_runners::{Stop, Stopped, Tree, confinement_available};
 
 use crate::change::{Change, record};
 use crate::checks::{self, Tests};
@@ -15,7 +15,7 @@ use crate::evidence::{
 };
 use crate::git::LOCATING_VARIABLES;
 use crate::progress::{Progress, Report};
-use crate::projects::Projects;
+use crate::projects::{Projects, detect};
 use crate::schedule::{History, Judgement, Task, schedule};
 use crate::scope::Scope;
 use crate::settings::{Misuse, Settings};
@@ -107,7 +107,7 @@ fn run(
         let files: Vec<_> =
             change.files.iter().filter(|file| projects.owner(&file.changed.path) == project.folder).collect();
         let test_files = project.test_files.len();
-        let runner = match Python::detect(project) {
+        let runner = match detect(project) {
             Ok(runner) => runner,
             Err(error) => {
                 results.tests.push(Tests::Unknown(format!("{error:#}"), None));
@@ -115,7 +115,7 @@ fn run(
             }
         };
         let task =
-            Task { runner: &runner, cache: &workspace.cache, tree: &tree, files: &files, test_files, options, report };
+            Task { runner: &*runner, cache: &workspace.cache, tree: &tree, files: &files, test_files, options, report };
         let outcome = schedule(&task, &mut history);
         // The parser is more lenient than the language, and a file that no test loads has met no other.
         for file in files.iter().filter(|file| file.analysis.is_some() && !outcome.loaded.contains(&file.changed.path))

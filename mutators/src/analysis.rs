@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::accounting::{LineRange, account};
-use crate::changes::Changes;
+use crate::changes::{Changes, departed};
 use crate::language::{Language, Parsed};
-use crate::matching::{origins, surplus};
+use crate::matching::origins;
 use crate::mutant::{Candidate, Mutant};
 use crate::operator::Operator;
 use crate::outline::{ScopeKind, UnitIndex};
@@ -75,12 +75,14 @@ pub fn analyse(files: &[FileChange]) -> Vec<Option<Result<Analysis, Unreadable>>
         .collect()
 }
 
-fn compare(parsed: &[(Option<Parsed>, Option<Result<Parsed, Unreadable>>)]) -> Vec<Changes> {
+type Versions = (Option<Parsed>, Option<Result<Parsed, Unreadable>>);
+
+fn compare(parsed: &[Versions]) -> Vec<Changes> {
     let readable: Vec<_> = parsed.iter().map(|(_, new)| new.as_ref().and_then(|new| new.as_ref().ok())).collect();
     let outlines: Vec<_> = (parsed.iter().zip(&readable))
         .map(|((old, _), new)| (old.as_ref().map(|old| &old.outline), new.map(|new| &new.outline)))
         .collect();
-    let mut departed = surplus(&outlines, ScopeKind::File);
+    let mut departed = departed(&outlines);
     (readable.iter().zip(origins(&outlines)))
         .map(|(new, origins)| new.map(|new| Changes::between(new, &origins, &mut departed)).unwrap_or_default())
         .collect()

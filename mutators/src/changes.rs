@@ -7,7 +7,7 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices, diff_ratio};
 
 use crate::language::Parsed;
 use crate::matching::Origin;
-use crate::outline::{Scope, ScopeKind, Unit};
+use crate::outline::{Outline, Scope, ScopeKind, Unit};
 use crate::source::Source;
 
 /// Two statements that share less than this are a deletion and an addition, not an edit.
@@ -26,8 +26,19 @@ pub(crate) struct Changes {
     pub new_functions: Vec<Range<usize>>,
 }
 
-/// Top-level statements that left some file of the change, and so may arrive in another for free.
+/// Top-level definitions of values that left their place, and so may arrive elsewhere in the change for free.
 pub(crate) type Departed<'a> = HashMap<(&'a str, &'a str), usize>;
+
+pub(crate) fn departed<'a>(files: &[(Option<&'a Outline>, Option<&'a Outline>)]) -> Departed<'a> {
+    let top = |outline: Option<&'a Outline>| outline.map_or(&[][..], |outline| &outline.scopes[0].units);
+    let keys = |units: &'a [Unit]| units.iter().map(Unit::key).collect::<Vec<_>>();
+    let mut departed = Departed::new();
+    for &(old, new) in files {
+        let removed = diff(&keys(top(old)), &keys(top(new))).into_iter().flat_map(|(_, removed, _)| &top(old)[removed]);
+        removed.filter(|unit| unit.defines).for_each(|unit| *departed.entry(unit.key()).or_default() += 1);
+    }
+    departed
+}
 
 impl Changes {
     pub fn between<'a>(new: &'a Parsed, origins: &[Option<Origin>], departed: &mut Departed<'a>) -> Self {

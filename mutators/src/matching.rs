@@ -62,29 +62,3 @@ pub(crate) fn origins<'a>(files: &[(Option<&'a Outline>, Option<&'a Outline>)]) 
     }
     found
 }
-
-/// Counts, for each unit's key, how many more the old outlines have than the new ones, among the chosen scopes.
-pub(crate) fn surplus<'a>(
-    files: &[(Option<&'a Outline>, Option<&'a Outline>)],
-    kind: ScopeKind,
-) -> HashMap<(&'a str, &'a str), usize> {
-    let mut total = HashMap::new();
-    for &(old, new) in files {
-        let mut lost: HashMap<_, usize> = HashMap::new();
-        for key in keys(old, kind) {
-            *lost.entry(key).or_default() += 1;
-        }
-        for key in keys(new, kind) {
-            lost.entry(key).and_modify(|count| *count = count.saturating_sub(1));
-        }
-        for (key, count) in lost.into_iter().filter(|&(_, count)| count > 0) {
-            *total.entry(key).or_default() += count;
-        }
-    }
-    total
-}
-
-fn keys(outline: Option<&Outline>, kind: ScopeKind) -> impl Iterator<Item = (&str, &str)> {
-    let scopes = outline.into_iter().flat_map(|outline| &outline.scopes);
-    scopes.filter(move |scope| scope.kind == kind).flat_map(|scope| &scope.units).map(Unit::key)
-}

@@ -38,6 +38,8 @@ pub(crate) struct Unit {
     /// Its structure, free of layout, comments, quoting and type annotations.
     pub meaning: String,
     pub tokens: Vec<Token>,
+    /// Whether it only gives a name its value.
+    pub defines: bool,
 }
 
 #[derive(Debug)]

@@ -64,8 +64,8 @@ impl Copy {
             Code::Switched(_) => &self.instrumented,
             Code::Plain(overlay) => overlay,
         };
-        let same = |(a, b): (&(String, Arc<[u8]>), &(String, Arc<[u8]>))| a.0 == b.0 && Arc::ptr_eq(&a.1, &b.1);
-        if wanted.len() != self.replaced.len() || !wanted.iter().zip(&self.replaced).all(same) {
+        let same = wanted.iter().zip(&self.replaced).all(|(a, b)| a.0 == b.0 && Arc::ptr_eq(&a.1, &b.1));
+        if wanted.len() != self.replaced.len() || !same {
             for (path, _) in std::mem::replace(&mut self.replaced, wanted.clone()) {
                 replan(&mut self.files, &self.tree, Path::new(&path));
             }

@@ -24,6 +24,8 @@ pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
     let suite = &state.suite;
     for (subject, fate) in context.subjects.iter().zip(&state.fates) {
         let mut reaching = subject.switch.map(|switch| suite.reaching(switch.site)).unwrap_or_default();
+        let evaluating = subject.switch.and_then(|switch| Some(suite.reaching(switch.probe?.entered)));
+        reaching = evaluating.filter(|tests| !tests.is_empty()).unwrap_or(reaching);
         reaching.sort_by_key(|&test| suite.facts[test].distance);
         let mut killed_by = None;
         let (status, hint) = match fate {

@@ -11,7 +11,7 @@ pub(super) fn finding(evidence: &Evidence, finding: &Finding) -> String {
     let mutants: Vec<&MutantRecord> = finding.mutants.iter().filter_map(|id| evidence.mutant(id)).collect();
     let Some(lead) = mutants.first() else { return String::new() };
     let label = match finding.kind {
-        FindingKind::Unchecked => format!("the tests still pass with {}", edit(lead).replacen("without ", "no ", 1)),
+        FindingKind::Unchecked => format!("the tests still pass {}", edit(lead, true)),
         FindingKind::UncheckedFunction => "the tests still pass with its body emptied".to_owned(),
         FindingKind::Unreached | FindingKind::UnreachedFunction => "never runs in any test".to_owned(),
     };
@@ -23,7 +23,7 @@ pub(super) fn finding(evidence: &Evidence, finding: &Finding) -> String {
         notes.push(("tests", line(&first_of(&lead.tests, lead.test_count))));
     }
     let mut edits: Vec<_> =
-        mutants.iter().take(SHOWN_MUTANTS).map(|mutant| format!("{} {}", mutant.id, edit(mutant))).collect();
+        mutants.iter().take(SHOWN_MUTANTS).map(|mutant| format!("{} {}", mutant.id, edit(mutant, false))).collect();
     if finding.kind == FindingKind::Unchecked && mutants.len() == 1 {
         edits = vec![lead.id.clone()];
     }

@@ -50,5 +50,5 @@ fn account(account: Account, reason: &str) -> String {
 
 fn row(mutant: &MutantRecord) -> String {
     let waived = if mutant.status == Status::Waived { " (waived)" } else { "" };
-    format!("    {} {:>5}  {:<14} {}{waived}\n", mutant.id, mutant.line, mutant.operator.name(), edit(mutant))
+    format!("    {} {:>5}  {:<14} {}{waived}\n", mutant.id, mutant.line, mutant.operator.name(), edit(mutant, false))
 }

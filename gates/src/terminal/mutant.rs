@@ -45,6 +45,6 @@ pub fn replayed(mutant: &MutantRecord, replay: &Replay) -> String {
         Status::Timeout => (GREEN, "does not end"),
         _ => (GREEN, "fails"),
     };
-    let message = format!("`{command}` {effect} with {} at {}:{}", edit(mutant), mutant.file, mutant.line);
+    let message = format!("`{command}` {effect} {} at {}:{}", edit(mutant, true), mutant.file, mutant.line);
     block(&mutated.output.text, "  | ") + &labelled(style, replay.status().name(), &message)
 }

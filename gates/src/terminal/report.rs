@@ -21,9 +21,9 @@ pub fn report(evidence: &Evidence) -> String {
     if !remarks.is_empty() {
         out += &(remarks + "\n");
     }
-    let commit = evidence.scope.base.as_ref().map(|commit| format!("{commit:.10}, ")).unwrap_or_default();
-    let head = evidence.workspace.detail.head.as_ref().map(|head| format!(" at {head:.10}")).unwrap_or_default();
-    out += &styled(DIM, line(&format!("the working tree{head}, against {commit}{}", evidence.scope.description)));
+    let commit = evidence.scope.base.as_ref().map(|commit| format!(" ({commit:.10})")).unwrap_or_default();
+    let head = evidence.workspace.detail.head.as_ref().map(|head| format!(" (on {head:.10})")).unwrap_or_default();
+    out += &styled(DIM, line(&format!("compared the working tree{head} with {}{commit}", evidence.scope.description)));
     out += "\n";
     for check in &evidence.checks {
         let (style, status) = match check.status {

@@ -1,6 +1,7 @@
 //! Styles, and the taming of text that came from the user's files.
 
 use anstyle::{AnsiColor, Style};
+use diffmut_engine::Operator;
 use diffmut_engine::evidence::{MutantRecord, WaiverRecord};
 
 pub(super) const BOLD: Style = Style::new().bold();
@@ -10,9 +11,9 @@ pub(super) const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
 pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub(super) const CYAN: Style = AnsiColor::BrightCyan.on_default().bold();
 
-const LONGEST_CODE: usize = 60;
-/// What is kept of the unchanged text on each side of an edit.
-const CONTEXT: usize = 16;
+const LONGEST_CODE: usize = 50;
+/// How many unchanged pieces are kept on each side of an edit.
+const CONTEXT: usize = 5;
 
 pub(super) fn styled(style: Style, text: impl std::fmt::Display) -> String {
     format!("{style}{text}{style:#}")
@@ -39,26 +40,41 @@ pub fn error(message: &str) -> String {
     labelled(RED, "error", message)
 }
 
-/// "`a >= b` → `a > b`", cut down to the part that differs if it is long.
-pub(super) fn edit(mutant: &MutantRecord) -> String {
-    let flat =
-        |code: &str| -> Vec<char> { line(&code.split_whitespace().collect::<Vec<_>>().join(" ")).chars().collect() };
-    let (old, new) = (flat(&mutant.original), flat(&mutant.replacement));
+/// Code on one line, as words and the single signs between them.
+fn pieces(code: &str) -> Vec<String> {
+    let flat: Vec<char> = line(&code.split_whitespace().collect::<Vec<_>>().join(" ")).chars().collect();
+    let is_word = |letter: &char| letter.is_alphanumeric() || *letter == '_';
+    flat.chunk_by(|a, b| is_word(a) && is_word(b)).map(String::from_iter).collect()
+}
+
+fn quoted(code: &str) -> String {
+    let cut = if code.chars().count() > LONGEST_CODE { "…" } else { "" };
+    format!("`{}{cut}`", code.chars().take(LONGEST_CODE).collect::<String>())
+}
+
+/// "without `x`", or "with `a > b`" if `brief` and else "`a >= b` → `a > b`". Long code is cut to what differs.
+pub(super) fn edit(mutant: &MutantRecord, brief: bool) -> String {
+    let (old, new) =
+        (pieces(&mutant.original), pieces(if mutant.replacement == "pass" { "" } else { &mutant.replacement }));
     let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let long = old.len().max(new.len()) > LONGEST_CODE;
-    let (skipped_head, skipped_tail) =
-        if long { (head.saturating_sub(CONTEXT), tail.saturating_sub(CONTEXT)) } else { (0, 0) };
-    let show = |code: &[char]| {
-        let kept = &code[skipped_head..code.len() - skipped_tail];
-        let ellipsis = |cut: bool| if cut { "…" } else { "" };
-        let text: String = kept.iter().take(LONGEST_CODE).collect();
-        format!("`{}{text}{}`", ellipsis(skipped_head > 0), ellipsis(skipped_tail > 0 || kept.len() > LONGEST_CODE))
-    };
-    match mutant.replacement.as_str() {
-        "" | "pass" => format!("without {}", show(&old)),
-        _ => format!("{} → {}", show(&old), show(&new)),
+    if new.is_empty()
+        || (mutant.operator == Operator::DropOperand || mutant.operator == Operator::UndoEdit)
+            && head + tail == new.len()
+    {
+        // Of the places where the same deletion could be, the earliest starts at a whole operand.
+        let slide = (1..=head).take_while(|back| old[head - back] == old[old.len() - tail - back]).count();
+        return format!(
+            "without {}",
+            quoted(old[head - slide..old.len() - tail - slide].concat().trim_matches([' ', ',']))
+        );
     }
+    let long = old.concat().len().max(new.concat().len()) > LONGEST_CODE;
+    let (head, tail) = if long { (head.saturating_sub(CONTEXT), tail.saturating_sub(CONTEXT)) } else { (0, 0) };
+    let ellipsis = |cut: usize| if cut > 0 { "…" } else { "" };
+    let show =
+        |code: &[String]| quoted(&[ellipsis(head), &code[head..code.len() - tail].concat(), ellipsis(tail)].concat());
+    if brief { format!("with {}", show(&new)) } else { format!("{} → {}", show(&old), show(&new)) }
 }
 
 pub(super) fn waiver(waiver: &WaiverRecord) -> String {

@@ -1,7 +1,7 @@
 //! Reduces a Python tree to scopes and units.
 
 use super::meaning::{describe, significant_parts};
-use super::shapes::{SUITES, is_docstring};
+use super::shapes::{SUITES, is_docstring, lone_expression};
 use crate::outline::{Outline, Scope, ScopeKind, Unit};
 use crate::syntax::Node;
 
@@ -55,5 +55,7 @@ fn unit(statement: Node, nesting: &str) -> Unit {
         describe(part, &mut meaning, &mut tokens);
         end = part.end();
     }
-    Unit { range: statement.start()..end, nesting: nesting.to_owned(), meaning, tokens }
+    let target = lone_expression(statement).filter(|inner| inner.kind() == "assignment").and_then(Node::first);
+    let defines = target.is_some_and(|target| target.kind() == "identifier");
+    Unit { range: statement.start()..end, nesting: nesting.to_owned(), meaning, tokens, defines }
 }

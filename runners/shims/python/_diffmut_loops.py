@@ -7,7 +7,9 @@ from types import FrameType
 
 _ATOMS = frozenset((type(None), bool, int, float, str, bytes, range, re.Pattern))
 _CONTAINERS = frozenset((list, tuple, set, frozenset))
-_PURE = "abs all any bool bytes chr divmod enumerate float int isinstance len list max min ord range sorted str sum tuple"
+_PURE = (
+    "abs all any bool bytes chr divmod enumerate float int isinstance len list max min ord range sorted str sum tuple"
+)
 _PURE_IDS = frozenset(id(getattr(builtins, name)) for name in _PURE.split())
 _LARGEST = 2000
 
@@ -44,7 +46,9 @@ class Witness:
         if self.loop != (frame, names):
             self.loop, self.states = (frame, names), set()
         scopes = (frame.f_locals, frame.f_globals, frame.f_builtins)
-        values = {name: next((s[name.lstrip("+")] for s in scopes if name.lstrip("+") in s), None) for name in names.split()}
+        values = {
+            name: next((s[name.lstrip("+")] for s in scopes if name.lstrip("+") in s), None) for name in names.split()
+        }
         # Another thread could change what the loop waits for.
         if _thread._count() or any(type(value) is not list for name, value in values.items() if name[0] == "+"):
             return False

@@ -76,7 +76,8 @@ class Plugin:
         run = self.worker.run
         if not run or not run.request["narrow"] or not isinstance(collector, pytest.Module):
             return None
-        wanted = any(function.startswith(collector.nodeid + "::") for function in run.functions)
+        prefix = _address(collector)[1] + "::"
+        wanted = any(function.startswith(prefix) for function in run.functions)
         unread = not wanted and not isinstance(collector, pytest.Package)
         if unread and not any("::" in argument for argument in collector.config.args):
             return CollectReport(collector.nodeid, "passed", None, [])
@@ -89,7 +90,7 @@ class Plugin:
             return None
         run = self.worker.run
         if run and run.request["start"] == "load" and not run.request["more"]:
-            return None if f"{collector.nodeid}::{name}" in run.functions else []
+            return None if f"{_address(collector)[1]}::{name}" in run.functions else []
         marks = {getattr(mark, "name", None) for mark in getattr(obj, "pytestmark", ())}
         return [] if marks & _excluded_marks(collector.config.option.markexpr) else None
 
@@ -104,7 +105,7 @@ class Plugin:
         # Such a hook may set the exit code, or end what every run needs, so each run gets a whole session.
         whole_sessions = _project_implements(hooks.pytest_sessionfinish)
         cleans_up = whole_sessions or _project_implements(hooks.pytest_unconfigure)
-        suite = Suite(_cases(session.items))
+        suite = Suite([(_case(item), item) for item in session.items])
         _lighten(session)
         self.run = run = self.worker.loaded(suite, forkable=not whole_sessions, cleans_up=cleans_up)
         if not run:
@@ -116,7 +117,8 @@ class Plugin:
             vars(item).setdefault("location", (item.nodeid.partition("::")[0], 0, item.name))
             item.repr_failure = item._repr_failure_py = self._describe
             # A test that follows itself must still be torn down.
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent if following is item else following)
+            parent = item.parent
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=parent if following is item else following)
             if session.testsfailed > failures:
                 run.fail("the test failed")
         if run.stopped:
@@ -152,15 +154,20 @@ class Plugin:
             gc.collect()
 
 
-def _cases(items: list[Any]) -> list[tuple[Case, Any]]:
-    files: dict[str, str] = {}
-    cases = []
-    for item in items:
-        file, _, name = item.nodeid.partition("::")
-        if file not in files:
-            files[file] = os.path.relpath(getattr(item, "path", None) or item.fspath, COPY)
-        cases.append((Case(f"{file}::{name.partition('[')[0]}", item.nodeid[:300], files[file]), item))
-    return cases
+@functools.cache
+def _relative(path: Any) -> str:
+    return os.path.relpath(os.fspath(path), COPY)
+
+
+def _address(node: Any) -> tuple[str, str]:
+    """A node's file, and its name from there. Its own id starts at pytest's root, which may lie outside the copy."""
+    file, name = _relative(getattr(node, "path", None) or node.fspath), node.nodeid.partition("::")[2]
+    return file, f"{file}::{name}" if name else file
+
+
+def _case(item: Any) -> Case:
+    file, name = _address(item)
+    return Case(file + name[len(file) :].partition("[")[0], name[:300], file)
 
 
 def _excluded_marks(expression: str) -> set[str]:
@@ -199,7 +206,7 @@ def _share_rewritten_bytecode() -> None:
     def read_either(source: Any, pyc: Any, trace: Any = lambda _: None) -> Any:
         code = read(source, pyc, trace)
         if code is None and (twin := checkout_bytecode(str(pyc))) and (code := read(source, Path(twin), trace)):
-            _imp._fix_co_filename(code, str(source))
+            _imp._fix_co_filename(code, str(source))  # type: ignore[attr-defined]
         return code
 
     rewrite._read_pyc = read_either

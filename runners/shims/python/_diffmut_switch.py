@@ -24,7 +24,20 @@ else:
 ENDLESS = b"endless"
 UNLIMITED = sys.maxsize
 _COMPARISONS = ("lt", "le", "gt", "ge")
-_UPDATES = ("iadd", "isub", "imul", "itruediv", "ifloordiv", "imod", "ipow", "ilshift", "irshift", "iand", "ior", "ixor")
+_UPDATES = (
+    "iadd",
+    "isub",
+    "imul",
+    "itruediv",
+    "ifloordiv",
+    "imod",
+    "ipow",
+    "ilshift",
+    "irshift",
+    "iand",
+    "ior",
+    "ixor",
+)
 # A loop is looked at for a few rounds after this many, and again each time that it has run a stretch further.
 _FIRST_LOOK, _STRETCH, _LOOKED_AT = 2_000, 100_000, 50
 
@@ -125,7 +138,7 @@ class Switchboard(dict):  # type: ignore[type-arg]
         self.reporting = reporting
         builtins._diffmut_ = self if reporting else defaultdict(int, self.active)  # type: ignore[attr-defined]
         for name in _COMPARISONS:
-            bare = defaultdict(itertools.repeat(getattr(_operator, name)).__next__)
+            bare: dict[int, object] = defaultdict(itertools.repeat(getattr(_operator, name)).__next__)
             setattr(self.helpers, name, _Comparisons(name) if reporting else bare)
 
     def restart_count(self) -> None:

@@ -84,13 +84,19 @@ const LONGEST_RUN: usize = 8;
 struct Undo<'a> {
     /// The words of the new file. Old text that needs another name could only raise `NameError`.
     words: HashSet<&'a str>,
+    /// Names that the change assigns. The operators on those assignments test an edit that only starts to use one.
+    assigned: HashSet<&'a str>,
     found: Vec<Candidate>,
 }
 
 pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
     let units = || new.outline.scopes.iter().flat_map(|scope| &scope.units);
     let words = units().flat_map(|unit| unit.words()).chain(BUILTINS.iter().copied()).collect();
-    let mut undo = Undo { words, found: Vec::new() };
+
+    let changed: HashSet<_> = changes.units.iter().collect();
+    let assigned =
+        units().filter(|unit| unit.defines && changed.contains(&unit.range)).map(|unit| unit.words()[0]).collect();
+    let mut undo = Undo { words, assigned, found: Vec::new() };
     for (before, after) in &changes.edits {
         undo.align(Node::at(old, before), Node::at(new, after), false);
     }
@@ -229,6 +235,11 @@ impl Undo<'_> {
         let is_arguments = new.within(&["call"]).is_some_and(|call| call.field("arguments") == Some(new));
         let is_target = new.is(&["identifier", "attribute", "subscript", "tuple", "list"]) && is_stored(new);
         if !is_value(old) || !is_value(new) || is_arguments || is_target || !self.still_resolves(old, new) {
+            return;
+        }
+        let is_extracted =
+            |name: Node| self.assigned.contains(name.text()) && !old.any(&|other| other.text() == name.text());
+        if new.any(&|node| node.kind() == "identifier" && !is_label(node) && is_extracted(node)) {
             return;
         }
         let bare = (old.is(ATOMS) && !old.is(NUMBERS)) || new.within(&["argument_list", "keyword_argument"]).is_some();

@@ -1,0 +1,120 @@
+//! Instrumented Python means what the original does, and with a switch on, what that plain edit does.
+
+mod support;
+
+use std::io::{Seek, Write};
+use std::process::Command;
+
+use diffmut_mutators::{Analysis, FileChange, Keys, Language, Operator, analyse};
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
+use support::change;
+
+const CONSTRUCTS: &str = include_str!("../../corpus/syntax/constructs.py");
+
+/// Checks every `stride`th mutant.
+fn case(name: &str, analysis: &Analysis, stride: usize) -> Value {
+    let all: Vec<_> = analysis.mutants.iter().collect();
+    let instrumented = analysis.instrument(&all, &mut Keys::default());
+    let mutants = all.iter().zip(&instrumented.switches).step_by(stride).map(|(mutant, switch)| {
+        // These two add a statement where the plain edit rewrites several, so their trees cannot be compared.
+        let comparable = !matches!(mutant.operator, Operator::EmptyBody | Operator::RestoreGuard);
+        json!({
+            "label": format!("line {} ({})", mutant.line, mutant.operator.name()),
+            "edited": String::from_utf8_lossy(&analysis.edited(mutant)),
+            "switch": switch.filter(|_| comparable).map(|switch| (switch.site, switch.variant)),
+        })
+    });
+    let (original, text) = (&analysis.source().text, String::from_utf8_lossy(&instrumented.bytes));
+    json!({ "name": name, "original": original, "instrumented": text, "mutants": mutants.collect::<Vec<_>>() })
+}
+
+fn faults(cases: impl Iterator<Item = Value>) -> String {
+    let mut input = tempfile::tempfile().unwrap();
+    cases.for_each(|case| writeln!(input, "{case}").unwrap());
+    input.rewind().unwrap();
+    let checker = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agreement.py");
+    let output = Command::new("python3").arg(checker).stdin(input).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+#[test]
+fn the_checker_notices_a_wrong_switch() {
+    let mut wrong = case("wrong", &change("", "x = a > 1\n"), 1);
+    wrong["mutants"][0]["edited"] = "x = 7\n".into();
+    assert!(faults([wrong].into_iter()).contains("differs from the plain edit"));
+}
+
+#[test]
+fn every_construct_agrees_with_either_line_ending() {
+    let windows = format!("\u{feff}{}", CONSTRUCTS.replace('\n', "\r\n"));
+    let cases = [("unix", CONSTRUCTS), ("windows", &windows)].map(|(name, text)| case(name, &change("", text), 1));
+    assert!(cases[0]["mutants"].as_array().unwrap().len() > 100);
+    assert_eq!(faults(cases.into_iter()), "");
+}
+
+#[test]
+fn statements_keep_their_lines() {
+    let analysis = change("", CONSTRUCTS);
+    let instrumented = analysis.instrument(&analysis.mutants.iter().collect::<Vec<_>>(), &mut Keys::default());
+    let marked = |text: &str| {
+        text.lines().enumerate().filter(|(_, line)| line.contains("# here")).map(|(n, _)| n).collect::<Vec<_>>()
+    };
+    assert!(marked(CONSTRUCTS).len() > 2);
+    assert_eq!(marked(&String::from_utf8(instrumented.bytes).unwrap()), marked(CONSTRUCTS));
+}
+
+fn expression() -> impl Strategy<Value = String> {
+    let atom = prop::sample::select(&["a", "b.c", "d[0]", "1", "2.5", "True", "None", "'s'", "f'{a + 1}'", "g()"][..]);
+    let infix = ["+", "-", "*", "//", "%", "**", "&", "|", "^", "<<", "<", ">=", "==", "is not", "in", "and", "or"];
+    let around = [
+        "(not _)",
+        "-_",
+        "(_)",
+        "(\n_  # c\n)",
+        "min(_, k=a)",
+        "[*_, a]",
+        "g(*_)",
+        "(lambda: _)",
+        "(await _)",
+        "(w := _)",
+    ];
+    atom.prop_map(String::from).prop_recursive(4, 24, 3, move |inner| {
+        prop_oneof![
+            3 => (inner.clone(), prop::sample::select(infix.to_vec()), inner.clone()).prop_map(|(a, op, b)| format!("{a} {op} {b}")),
+            1 => (inner.clone(), inner.clone(), inner.clone()).prop_map(|(a, b, c)| format!("({a} if {b} else {c})")),
+            2 => (prop::sample::select(around.to_vec()), inner).prop_map(|(form, inner)| form.replacen('_', &inner, 1)),
+        ]
+    })
+}
+
+#[test]
+fn generated_programs_agree() {
+    let forms =
+        ["return _", "x = _", "x += _", "g(_)", "if _: g()", "while _: break", "with _ as x: pass", "for x in _: g()"];
+    let program = (prop::sample::select(forms.to_vec()), expression())
+        .prop_map(|(form, expression)| format!("async def f():\n    {}\n", form.replacen('_', &expression, 1)));
+    let mut runner = TestRunner::deterministic();
+    let programs: Vec<_> = (0..300).map(|_| program.new_tree(&mut runner).unwrap().current()).collect();
+    let cases: Vec<_> = programs.iter().filter_map(|text| Some(case(text, &whole(text.as_bytes())?, 1))).collect();
+    assert!(cases.len() > 250);
+    assert_eq!(faults(cases.into_iter()), "");
+}
+
+fn whole(bytes: &[u8]) -> Option<Analysis> {
+    analyse(&[FileChange { path: "m.py", language: Language::Python, old: None, new: Some(bytes) }]).remove(0)?.ok()
+}
+
+#[test]
+#[ignore = "takes minutes; name a file that lists Python files in AGREEMENT_FILES"]
+fn published_code_agrees() {
+    let list = std::fs::read_to_string(std::env::var("AGREEMENT_FILES").unwrap()).unwrap();
+    let cases = list.lines().map(|path| {
+        let analysis = whole(&std::fs::read(path).unwrap()).unwrap_or_else(|| panic!("{path} cannot be read"));
+        case(path, &analysis, analysis.mutants.len() / 2 + 1)
+    });
+    assert_eq!(faults(cases), "");
+}

@@ -1,0 +1,150 @@
+//! What each operator proposes, and what each noise rule takes away.
+
+mod support;
+
+use support::{body, change, described};
+
+#[track_caller]
+fn assert_has(found: &[String], expected: &str) {
+    assert!(found.iter().any(|mutant| mutant == expected), "no `{expected}` in {found:#?}");
+}
+
+#[test]
+fn each_construct_gets_its_mutant() {
+    for (code, expected) in [
+        ("x = a >= b", "boundary: a >= b => a > b"),
+        ("x = a < b < c", "boundary: a < b < c => a < b <= c"),
+        ("x = a not in b", "comparison: a not in b => a in b"),
+        ("x = a and b and c", "logic: a and b and c => a or b or c"),
+        ("x = a and b and c", "drop-operand: a and b and c => a and c"),
+        ("x = not a", "negation: not a => a"),
+        ("x = a // b", "arithmetic: a // b => a * b"),
+        ("x = c / a ** b", "arithmetic: a ** b => (a * b)"),
+        ("x += a", "arithmetic: x += a => x -= a"),
+        ("f(True)", "boolean: True => False"),
+        ("f(0o644)", "number: 0o644 => 0o645"),
+        ("f(1_000.5)", "number: 1_000.5 => 1001.5"),
+        ("x = min(a, b)", "paired-call: min(a, b) => max(a, b)"),
+        ("x = a.startswith(b)", "paired-call: a.startswith(b) => a.endswith(b)"),
+        ("return(a)", "empty-return: (a) =>  None"),
+        ("yield a", "empty-return: a => None"),
+        ("yield from a", "empty-return: a => ()"),
+        ("f(lambda: a)", "empty-return: a => None"),
+        ("self.x: int = a", "empty-value: a => None"),
+        ("self.x = None", "drop-statement: self.x = None => pass"),
+        ("if a:\n    f()\nelif b:\n    g()", "always-taken: b => True"),
+        ("if m := f():\n    g(m)", "never-taken: m := f() => (m := f()) and False"),
+        ("x = a if b else c", "never-taken: b => False"),
+        ("x = [a for a in b if c]", "always-taken: c => True"),
+        ("while a:\n    f()", "skip-loop: a => False"),
+        ("for a in b:\n    f()", "skip-loop: b => ()"),
+        ("match a:\n    case [1, x]:\n        f()", "never-taken: [1, x] => [1, x] if False"),
+        ("try:\n    f()\nexcept E as e:\n    g()", "drop-handler: E => ()"),
+        ("try:\n    f()\nexcept:\n    g()", "drop-handler: except => except ()"),
+        ("raise E", "drop-statement: raise E => pass"),
+        ("if a:\n    return\nf()", "drop-statement: return => pass"),
+        ("x = await f()", "drop-await: await f() => f()"),
+        ("with atomic():\n    f()", "drop-context: atomic() => __import__(\"contextlib\").ExitStack()"),
+        ("@login_required\ndef g(n=3):\n    pass", "drop-decorator: @login_required => "),
+        ("@property\ndef g(n=3):\n    pass", "number: 3 => 4"),
+        ("def g():\n    f()\n    yield 1", "empty-body: f()\n        yield 1 => return; yield"),
+        ("x: Annotated[int, Field(gt=7)]", "number: 7 => 8"),
+    ] {
+        assert_has(&described(&body(code)), expected);
+    }
+}
+
+#[test]
+fn an_edit_that_no_other_operator_tests_is_undone() {
+    for (old, new, expected) in [
+        ("x = re.compile('a+')", "x = re.compile('a*')", "undo-edit: 'a*' => 'a+'"),
+        ("x = s.lower()", "x = s.casefold()", "undo-edit: s.casefold() => s.lower()"),
+        ("x = s", "x = s.strip()", "undo-edit: s.strip() => s"),
+        ("f(a, b)", "f(b, a)", "undo-edit: f(b, a) => f(a, b)"),
+        ("f(a)", "f(a, key=b)", "undo-edit: f(a, key=b) => f(a)"),
+        ("f(a, key=a)", "f(a)", "undo-edit: f(a) => f(a, key=a)"),
+        ("x = ('a',)", "x = ('a', 'b')", "undo-edit: ('a', 'b') => ('a',)"),
+        ("x = {'a': p}", "x = {'a': p, 'b': q}", "undo-edit: {'a': p, 'b': q} => {'a': p}"),
+        (
+            "def f(a):\n    if a < 0:\n        return None\n    return a",
+            "def f(a):\n    return a",
+            "restore-guard: return a => if (a < 0): return None\n    return a",
+        ),
+    ] {
+        assert_has(&described(&change(old, new)), expected);
+    }
+}
+
+#[test]
+fn a_refactoring_is_not_undone() {
+    for (old, new) in [
+        ("def f(a):\n    return g(a)", "def f(b):\n    return g(b)"),
+        ("def f(a):\n    return g(h(a))", "def f(a):\n    b = h(a)\n    return g(b)"),
+        ("f(a=p, b=q)", "f(b=q, a=p)"),
+        ("f(a)", "f(a, strict=True)"),
+    ] {
+        let found = described(&change(old, new));
+        assert!(!found.iter().any(|mutant| mutant.starts_with("undo")), "{new}: {found:?}");
+    }
+}
+
+#[test]
+fn each_noise_rule_silences_its_code_and_keeps_its_near_miss() {
+    for (rule, noise, near_miss) in [
+        ("logging", "self.logger.info('%d', n + 1)", "self.login(n + 1)"),
+        ("logging", "if n > 9:\n    log.debug(n)", "if n > 9:\n    math.log(n)"),
+        ("logging", "log = logging.getLogger(__name__)", "log = open(name)"),
+        ("metrics", "statsd.incr('x', 1)", "counter.incr('x', 1)"),
+        ("sleep", "await asyncio.sleep(n * 2)", "expiry = n * 2"),
+        ("message", "msg = f'{n + 1} items'\nassert 0, ValueError(msg)", "print(f'{n + 1} items')"),
+        ("lock", "with self._lock:\n    pass", "with self._clock:\n    pass"),
+        (
+            "import",
+            "try:\n    import a\nexcept ImportError:\n    a = f()",
+            "try:\n    pass\nexcept ImportError:\n    a = f()",
+        ),
+        ("type-only", "if TYPE_CHECKING:\n    x = 1", "if CHECKING:\n    x = 1"),
+        ("type-only", "raise NotImplementedError", "raise ValueError"),
+        ("main-guard", "if __name__ == '__main__':\n    main()", "if name == '__main__':\n    main()"),
+        ("assertion", "assert n > 0", "check(n > 0)"),
+    ] {
+        let silenced = body(noise);
+        assert_eq!(described(&silenced), Vec::<String>::new(), "{noise}");
+        assert!(silenced.suppressed.contains_key(rule), "{noise}: {:?}", silenced.suppressed);
+        assert!(!described(&body(near_miss)).is_empty(), "{near_miss}");
+    }
+}
+
+#[test]
+fn declarations_are_noise_and_values_are_not() {
+    for noise in
+        ["__version__ = '1.2'", "__all__ = ['a']", "T = TypeVar('T')", "Id = Union[int, str]", "Id = int | None"]
+    {
+        assert_eq!(described(&change("", noise)), Vec::<String>::new(), "{noise}");
+    }
+    for value in ["version = '1.2'", "ALL = ['a']", "MASK = A | B"] {
+        assert!(!described(&change("", value)).is_empty(), "{value}");
+    }
+}
+
+#[test]
+fn a_raise_keeps_its_status_code_and_loses_its_wording() {
+    let found = described(&body("raise HTTPError(404, f'no {n + 1}', timeout=3)"));
+    assert_eq!(found.len(), 2, "{found:?}");
+    assert_has(&found, "number: 404 => 405");
+}
+
+#[test]
+fn no_provable_equivalent_is_proposed() {
+    for (code, operator) in [
+        ("f()\nreturn None", "drop-statement: return"),
+        ("for a in b:\n    f()\n    continue", "drop-statement: continue"),
+        ("x = a if a > b else b", "boundary"),
+        ("if a > top:\n    a = top", "boundary"),
+        ("x = a * 1", "arithmetic"),
+        ("return False", "empty-return"),
+    ] {
+        let found = described(&body(code));
+        assert!(!found.iter().any(|mutant| mutant.starts_with(operator)), "{code}: {found:?}");
+    }
+}

@@ -1,0 +1,28 @@
+#![allow(dead_code, reason = "each test program uses its own share")]
+
+use diffmut_mutators::{Analysis, FileChange, Language, analyse};
+
+pub fn change(old: &str, new: &str) -> Analysis {
+    let file =
+        FileChange { path: "m.py", language: Language::Python, old: Some(old.as_bytes()), new: Some(new.as_bytes()) };
+    analyse(&[file]).remove(0).unwrap().unwrap_or_else(|fault| panic!("{fault}:\n{new}"))
+}
+
+/// Each mutant as `operator: original => replacement`.
+pub fn described(analysis: &Analysis) -> Vec<String> {
+    let text = &analysis.source().text;
+    let live = analysis.mutants.iter().filter(|mutant| mutant.waiver.is_none());
+    live.map(|m| format!("{}: {} => {}", m.operator.name(), &text[m.range.clone()], m.replacement)).collect()
+}
+
+pub fn mutated_lines(analysis: &Analysis) -> Vec<usize> {
+    let mut lines: Vec<_> = analysis.mutants.iter().filter(|m| m.waiver.is_none()).map(|m| m.line).collect();
+    lines.dedup();
+    lines
+}
+
+/// The change that gives an existing function this body.
+pub fn body(code: &str) -> Analysis {
+    let indented: String = code.lines().map(|line| format!("    {line}\n")).collect();
+    change("async def f(self):\n    pass\n", &format!("async def f(self):\n{indented}"))
+}

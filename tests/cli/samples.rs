@@ -1,0 +1,115 @@
+//! Each sample in `corpus/samples` gives its expected answer, and each status is what the plain edit gives.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Stdio;
+
+use serde::Deserialize;
+
+use crate::project::{Evidence, Project};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Sample {
+    verdict: String,
+    /// The lines on which a mutant goes unnoticed.
+    missed: Option<Vec<u64>>,
+    /// Statuses that must occur, and that must not.
+    #[serde(default)]
+    some: Vec<String>,
+    #[serde(default)]
+    none: Vec<String>,
+    says: Option<String>,
+    #[serde(default)]
+    arguments: Vec<String>,
+    /// The words after `python` that run the plain tests; empty where plain edits are no oracle.
+    #[serde(default = "pytest")]
+    oracle: Vec<String>,
+    #[serde(default)]
+    base: BTreeMap<String, String>,
+    change: BTreeMap<String, String>,
+}
+
+fn pytest() -> Vec<String> {
+    ["-m", "pytest", "-qx", "-p", "no:cacheprovider"].map(String::from).into()
+}
+
+fn words(strings: &[String]) -> Vec<&str> {
+    strings.iter().map(String::as_str).collect()
+}
+
+fn check(text: &str) {
+    let sample: Sample = toml::from_str(text).unwrap();
+    let (project, common) = (Project::python(), tempfile::tempdir().unwrap());
+    let write = |files: &BTreeMap<String, String>| {
+        for (path, content) in files {
+            project.write(path, content.replace("COMMON", &format!("{:?}", common.path())));
+        }
+    };
+    project.write("shop/__init__.py", "");
+    write(&sample.base);
+    project.commit();
+    write(&sample.change);
+    let evidence = project.verify(&words(&sample.arguments));
+    assert_eq!(evidence.verdict(), sample.verdict, "{:#}", evidence.0);
+    assert!(sample.missed.is_none_or(|lines| lines == evidence.missed()), "missed {:?}", evidence.missed());
+    assert!(sample.some.iter().all(|status| !evidence.with_status(&[status]).is_empty()), "{:#}", evidence.0["counts"]);
+    assert!(evidence.with_status(&words(&sample.none)).is_empty(), "{:#}", evidence.0["counts"]);
+    assert!(sample.says.is_none_or(|text| evidence.says(&text)), "{:#}", evidence.0);
+    if !sample.oracle.is_empty() {
+        agree(&project, &evidence, &[&[".venv/bin/python"], &words(&sample.oracle)[..]].concat());
+    }
+}
+
+/// Applies each mutant to the checkout as a plain edit, and runs the plain tests. A hang is left to `some`.
+pub fn agree(project: &Project, evidence: &Evidence, command: &[&str]) {
+    let passes = || {
+        let mut tests = project.command(command);
+        tests
+            .env("PYTHONDONTWRITEBYTECODE", "1")
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()
+            .unwrap()
+            .success()
+    };
+    assert!(passes() && !evidence.mutants().is_empty() && evidence.with_status(&["unknown"]).is_empty());
+    for mutant in evidence.with_status(&["killed", "survived", "uncovered"]) {
+        let path = project.root.join(mutant["file"].as_str().unwrap());
+        let source = fs::read(&path).unwrap();
+        let [start, end] = ["start", "end"].map(|field| mutant[field].as_u64().unwrap() as usize);
+        assert_eq!(&source[start..end], mutant["original"].as_str().unwrap().as_bytes());
+        fs::write(
+            &path,
+            [&source[..start], mutant["replacement"].as_str().unwrap().as_bytes(), &source[end..]].concat(),
+        )
+        .unwrap();
+        assert_eq!(passes(), mutant["status"] != "killed", "{mutant:#}");
+        fs::write(&path, source).unwrap();
+    }
+}
+
+macro_rules! samples {
+    ($($name:ident)*) => {
+        $(
+            #[test]
+            fn $name() {
+                check(include_str!(concat!("../../corpus/samples/", stringify!($name), ".toml")));
+            }
+        )*
+
+        #[test]
+        fn every_sample_is_listed() {
+            let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/samples");
+            assert_eq!(fs::read_dir(folder).unwrap().count(), [$(stringify!($name)),*].len());
+        }
+    };
+}
+
+samples! {
+    all_skipped blocked broken_import child_process coverage_floor deselected django early_exit endless_loop
+    failing_tests flaky import_time leaked_state lenient_parser literal_site long_loop memo_cache needs_neighbour
+    needs_other_file needs_plain_code no_tests other_command other_language parameters_from_source process_pools
+    reads_source session_hook shared_fixture shared_lock spoilt_copy thread_at_import unittest_subtests
+    untested_boundary
+}

@@ -39,15 +39,12 @@ pub fn diagnose(workspace: &Workspace, scope: &Scope) -> Result<Diagnosis> {
         }
     };
     facts.push(("settings", settings.source.clone()));
-    let projects = Projects::survey(workspace, &snapshot, &settings).touched(&changed);
-    problems.extend(projects.is_empty().then(|| crate::checks::NO_TESTS.to_owned()));
-    for project in projects {
-        let folder = std::path::Path::new(".").join(&project.folder);
-        facts.push((
-            "project",
-            format!("{} (Python, {})", folder.display(), counted(project.test_files.len(), "test file")),
-        ));
-        match detect(project) {
+    let projects = Projects::survey(workspace, &snapshot, &settings);
+    let touched = projects.touched(&changed);
+    problems.extend(touched.is_empty().then(|| crate::checks::NO_TESTS.to_owned()));
+    for home in touched.keys() {
+        facts.push(("project", format!("{} ({:?})", std::path::Path::new(".").join(&home.1).display(), home.0)));
+        match detect(home.0, projects.project(home, Vec::new(), &[])) {
             Ok(runner) => facts.extend(runner.findings()),
             Err(error) => problems.push(format!("{error:#}")),
         }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use diffmut_mutators::Language;
 use diffmut_runners::{Copy, PlainResult, Stop};
 use similar::TextDiff;
 
@@ -37,7 +38,7 @@ impl Replay {
 fn versions(workspace: &Workspace, mutant: &MutantRecord) -> Result<(Vec<u8>, Vec<u8>)> {
     let stale = || format!("{} has changed since the last run; run diffmut again", mutant.file);
     let original = std::fs::read(workspace.root.join(&mutant.file)).with_context(stale)?;
-    let source = diffmut_mutators::Language::Python.decode(&original).with_context(stale)?;
+    let source = Language::of(&mutant.file).decode(&original).with_context(stale)?;
     ensure!(original.get(mutant.start..mutant.end) == Some(&source.encode(&mutant.original)[..]), stale());
     let edited = [&original[..mutant.start], &source.encode(&mutant.replacement), &original[mutant.end..]].concat();
     Ok((original, edited))
@@ -56,10 +57,10 @@ pub fn replay(workspace: &Workspace, evidence: &Evidence, mutant: &MutantRecord,
     let snapshot = Snapshot::take(workspace)?;
     let settings = Settings::load(workspace, evidence.scope.base.as_deref())?;
     let projects = Projects::survey(workspace, &snapshot, &settings);
-    let mut project = projects.project(projects.owner(&mutant.file), vec![mutant.file.clone()]);
-    project.arguments.clone_from(&evidence.plan.test_arguments);
+    let home = projects.owner(Language::of(&mutant.file), &mutant.file);
+    let project = projects.project(&home, vec![mutant.file.clone()], &evidence.plan.test_arguments);
     let mut copy = Copy::claim(&workspace.cache, tree(workspace, &snapshot, &settings)?, Vec::new())?;
-    let command = detect(project)?.prepare(&mut copy)?;
+    let command = detect(home.0, project)?.prepare(&mut copy)?;
     let control = command.run(&mut copy, &Vec::new(), Duration::from_secs(24 * 3600), stop)?;
     let (edits, limit) = (vec![(mutant.file.clone(), edited.into())], Duration::from_secs(10) + control.duration * 3);
     let mutated = (control.code == Some(0)).then(|| command.run(&mut copy, &edits, limit, stop)).transpose()?;

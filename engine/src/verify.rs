@@ -102,20 +102,27 @@ fn run(
     let tree = tree(workspace, snapshot, &change.settings)?;
     let mut history = History::load(workspace.memory("killers.json")?);
     let mut results = Results { obstacles: change.obstacles.clone(), ..Results::default() };
-    for mut project in projects.touched(&change.files) {
-        project.arguments.clone_from(&options.test_arguments);
-        let files: Vec<_> =
-            change.files.iter().filter(|file| projects.owner(&file.changed.path) == project.folder).collect();
+    for (home, files) in projects.touched(&change.files) {
+        let sources = files.iter().filter(|file| file.analysis.is_some()).map(|file| file.changed.path.clone());
+        let project = projects.project(&home, sources.collect(), &options.test_arguments);
         let test_files = project.test_files.len();
-        let runner = match detect(project) {
+        let runner = match detect(home.0, project) {
             Ok(runner) => runner,
             Err(error) => {
                 results.tests.push(Tests::Unknown(format!("{error:#}"), None));
                 continue;
             }
         };
-        let task =
-            Task { runner: &*runner, cache: &workspace.cache, tree: &tree, files: &files, test_files, options, report };
+        let task = Task {
+            runner: &*runner,
+            cache: &workspace.cache,
+            tree: &tree,
+            files: &files,
+            test_files,
+            accepts_unbuilt: change.settings.accept_unsupported,
+            options,
+            report,
+        };
         let outcome = schedule(&task, &mut history);
         // The parser is more lenient than the language, and a file that no test loads has met no other.
         for file in files.iter().filter(|file| file.analysis.is_some() && !outcome.loaded.contains(&file.changed.path))

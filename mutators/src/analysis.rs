@@ -14,7 +14,7 @@ use crate::matching::origins;
 use crate::mutant::{Candidate, Mutant};
 use crate::operator::Operator;
 use crate::outline::{ScopeKind, UnitIndex};
-use crate::placement::{Instrumented, Keys, contains, splice};
+use crate::placement::{Instrumented, Keys, Retreat, contains, splice};
 use crate::source::Source;
 use crate::waivers::{self, Waiver};
 
@@ -124,14 +124,33 @@ impl Analysis {
         self.source().encode(&text)
     }
 
+    /// The file's bytes with plain edits in different functions, in source order, and where each function then lies.
+    pub fn edited_together<'a>(&self, mutants: impl Iterator<Item = &'a Mutant>) -> (Vec<u8>, Vec<Range<usize>>) {
+        let (mut text, mut functions) = (self.source().text.clone(), Vec::new());
+        for mutant in mutants {
+            let shifted = |text: &String, offset: usize| offset + text.len() - self.source().text.len();
+            let scopes = self.parsed.outline.scopes.iter().filter(|scope| scope.kind == ScopeKind::Function);
+            let function =
+                scopes.map(|scope| &scope.range).rfind(|range| contains(range, &mutant.range)).unwrap_or(&mutant.range);
+            let start = shifted(&text, function.start);
+            text.replace_range(
+                shifted(&text, mutant.range.start)..shifted(&text, mutant.range.end),
+                &mutant.replacement,
+            );
+            functions.push(start..shifted(&text, function.end));
+        }
+        (self.source().encode(&text), functions)
+    }
+
     /// The file's bytes with an edit that only a test that reads source text can notice.
     pub fn harmlessly_edited(&self) -> Vec<u8> {
         self.source().encode(&[&self.source().text, self.language.frontend().harmless_edit].concat())
     }
 
-    pub fn instrument(&self, mutants: &[&Mutant], keys: &mut Keys) -> Instrumented {
-        let (wraps, switches) = (self.language.frontend().place)(&self.parsed, mutants, keys);
-        Instrumented { bytes: self.source().encode(&splice(&self.source().text, wraps)), switches }
+    pub fn instrument(&self, mutants: &[&Mutant], retreat: &Retreat, keys: &mut Keys) -> Instrumented {
+        let (wraps, placements) = (self.language.frontend().place)(&self.parsed, mutants, retreat, keys);
+        let (text, stretches) = splice(&self.source().text, wraps);
+        Instrumented { bytes: self.source().encode(&text), placements, stretches }
     }
 }
 

@@ -6,23 +6,29 @@ use crate::analysis::Unreadable;
 use crate::changes::Changes;
 use crate::mutant::{Candidate, Mutant};
 use crate::outline::Outline;
-use crate::placement::{Keys, Switch, Wrap};
-use crate::python;
+use crate::placement::{Keys, Placement, Retreat, Wrap};
 use crate::source::Source;
+use crate::{python, rust};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Language {
     Python,
+    Rust,
 }
 
 /// One parsed version of a file.
 pub(crate) struct Parsed {
     pub source: Source,
     pub outline: Outline,
-    pub tree: tree_sitter::Tree,
+    pub syntax: Syntax,
 }
 
-pub(crate) type Placed = (Vec<Wrap>, Vec<Option<Switch>>);
+pub(crate) enum Syntax {
+    Tree(tree_sitter::Tree),
+    Rust(rust::Facts),
+}
+
+pub(crate) type Placed = (Vec<Wrap>, Vec<Placement>);
 
 /// The part of the analysis that differs between languages.
 pub(crate) struct Frontend {
@@ -31,12 +37,19 @@ pub(crate) struct Frontend {
     pub candidates: fn(Option<&Parsed>, &Parsed, &Changes) -> Vec<Candidate>,
     /// The noise rule, if any, that covers a range.
     pub noise: fn(&Parsed, &Range<usize>) -> Option<&'static str>,
-    pub place: fn(&Parsed, &[&Mutant], &mut Keys) -> Placed,
+    pub place: fn(&Parsed, &[&Mutant], &Retreat, &mut Keys) -> Placed,
     /// Text to append that changes no behaviour, but that any linter or checksum would notice.
     pub harmless_edit: &'static str,
 }
 
 impl Language {
+    pub const ALL: [Self; 2] = [Self::Python, Self::Rust];
+
+    /// By a file's extension; Python for a file that has none, as only its scripts are recognised without one.
+    pub fn of(path: &str) -> Self {
+        if path.ends_with(".rs") { Self::Rust } else { Self::Python }
+    }
+
     pub fn decode(self, bytes: &[u8]) -> Option<Source> {
         (self.frontend().decode)(bytes)
     }
@@ -44,6 +57,7 @@ impl Language {
     pub(crate) fn frontend(self) -> &'static Frontend {
         match self {
             Self::Python => &python::FRONTEND,
+            Self::Rust => &rust::FRONTEND,
         }
     }
 }

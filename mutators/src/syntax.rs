@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::analysis::Unreadable;
-use crate::language::Parsed;
+use crate::language::{Parsed, Syntax};
 use crate::source::Source;
 
 /// Our walks recurse, and no compiler takes much more than this.
@@ -55,9 +55,14 @@ impl<'a> Node<'a> {
         Self { raw: tree.root_node(), source }
     }
 
+    pub fn top(file: &'a Parsed) -> Self {
+        let Syntax::Tree(tree) = &file.syntax else { unreachable!("only tree-sitter's languages use nodes") };
+        Self::root(tree, &file.source)
+    }
+
     /// The smallest named node that covers `range`.
     pub fn at(file: &'a Parsed, range: &Range<usize>) -> Self {
-        let root = Self::root(&file.tree, &file.source);
+        let root = Self::top(file);
         root.raw.named_descendant_for_byte_range(range.start, range.end).map_or(root, |raw| root.other(raw))
     }
 

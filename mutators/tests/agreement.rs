@@ -5,7 +5,7 @@ mod support;
 use std::io::{Seek, Write};
 use std::process::Command;
 
-use diffmut_mutators::{Analysis, FileChange, Keys, Language, Operator, analyse};
+use diffmut_mutators::{Analysis, FileChange, Keys, Language, Operator, Retreat, analyse};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -17,16 +17,18 @@ const CONSTRUCTS: &str = include_str!("../../corpus/syntax/constructs.py");
 /// Checks every `stride`th mutant.
 fn case(name: &str, analysis: &Analysis, stride: usize) -> Value {
     let all: Vec<_> = analysis.mutants.iter().collect();
-    let instrumented = analysis.instrument(&all, &mut Keys::default());
-    let mutants = all.iter().zip(&instrumented.switches).step_by(stride).map(|(mutant, switch)| {
-        // These two add a statement where the plain edit rewrites several, so their trees cannot be compared.
-        let comparable = !matches!(mutant.operator, Operator::EmptyBody | Operator::RestoreGuard);
-        json!({
-            "label": format!("line {} ({})", mutant.line, mutant.operator.name()),
-            "edited": String::from_utf8_lossy(&analysis.edited(mutant)),
-            "switch": switch.filter(|_| comparable).map(|switch| (switch.site, switch.variant)),
-        })
-    });
+    let instrumented = analysis.instrument(&all, &Retreat::default(), &mut Keys::default());
+    let mutants = all.iter().zip(instrumented.placements.iter().map(|placed| placed.switch)).step_by(stride).map(
+        |(mutant, switch)| {
+            // These two add a statement where the plain edit rewrites several, so their trees cannot be compared.
+            let comparable = !matches!(mutant.operator, Operator::EmptyBody | Operator::RestoreGuard);
+            json!({
+                "label": format!("line {} ({})", mutant.line, mutant.operator.name()),
+                "edited": String::from_utf8_lossy(&analysis.edited(mutant)),
+                "switch": switch.filter(|_| comparable).map(|switch| (switch.site, switch.variant)),
+            })
+        },
+    );
     let (original, text) = (&analysis.source().text, String::from_utf8_lossy(&instrumented.bytes));
     json!({ "name": name, "original": original, "instrumented": text, "mutants": mutants.collect::<Vec<_>>() })
 }
@@ -59,7 +61,8 @@ fn every_construct_agrees_with_either_line_ending() {
 #[test]
 fn statements_keep_their_lines() {
     let analysis = change("", CONSTRUCTS);
-    let instrumented = analysis.instrument(&analysis.mutants.iter().collect::<Vec<_>>(), &mut Keys::default());
+    let instrumented =
+        analysis.instrument(&analysis.mutants.iter().collect::<Vec<_>>(), &Retreat::default(), &mut Keys::default());
     let marked = |text: &str| {
         text.lines().enumerate().filter(|(_, line)| line.contains("# here")).map(|(n, _)| n).collect::<Vec<_>>()
     };

@@ -1,7 +1,7 @@
 //! The folder that keeps copies between runs: who may use which, and when they go.
 
 use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -99,7 +99,15 @@ impl Cache {
 }
 
 impl Slot {
+    /// For a compiler's output.
+    pub fn build_folder(&self) -> PathBuf {
+        self.folder.join("build")
+    }
+
+    /// `bytes` are those of the copy. Files that are linked from the user's own build cost nothing.
     pub fn record_size(&self, bytes: u64) {
+        let built = walkdir::WalkDir::new(self.build_folder()).into_iter().flatten().flat_map(|file| file.metadata());
+        let bytes = bytes + built.filter(|file| file.nlink() == 1).map(|file| file.len()).sum::<u64>();
         let _ = fs::write(self.folder.join("size"), bytes.to_string());
     }
 }

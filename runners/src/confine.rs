@@ -7,7 +7,7 @@ mod system {
     use std::path::PathBuf;
 
     use landlock::{
-        ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
+        ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
         path_beneath_rules,
     };
 
@@ -23,6 +23,16 @@ mod system {
         ruleset.add_rules(path_beneath_rules(writable, writes))?.restrict_self()?;
         Ok(())
     }
+
+    /// Also forbids TCP. It fails where the system cannot enforce all of that.
+    pub fn isolate_this_thread(writable: &[PathBuf]) -> anyhow::Result<()> {
+        let (strict, writes) =
+            (Ruleset::default().set_compatibility(CompatLevel::HardRequirement), AccessFs::from_write(ABI::V3));
+        let ruleset = strict.handle_access(writes)?.handle_access(AccessNet::from_all(ABI::V4))?.create()?;
+        let ruleset = ruleset.set_compatibility(CompatLevel::BestEffort);
+        ruleset.add_rules(path_beneath_rules(writable, writes))?.restrict_self()?;
+        Ok(())
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -31,13 +41,17 @@ mod system {
         false
     }
 
+    pub fn isolate_this_thread(_: &[std::path::PathBuf]) -> anyhow::Result<()> {
+        anyhow::bail!("this system has no Landlock")
+    }
+
     pub fn restrict_this_thread(_: &[std::path::PathBuf]) -> anyhow::Result<()> {
         Ok(())
     }
 }
 
 pub use system::confinement_available;
-pub(crate) use system::restrict_this_thread;
+pub(crate) use system::{isolate_this_thread, restrict_this_thread};
 
 /// The places that any test may write to: devices, temporary folders and tool caches, less the `protected` ones.
 pub(crate) fn common_ground(protected: &[&Path]) -> Vec<PathBuf> {

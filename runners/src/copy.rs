@@ -58,6 +58,18 @@ impl Copy {
         &self.temporary.folder
     }
 
+    /// Gives a file other content in this copy, for good.
+    pub(crate) fn amend(&mut self, path: &Path, content: Arc<[u8]>) {
+        self.files.plan(path, Entry::bytes(content));
+    }
+
+    /// Leaves alone a file that a tool may make, unless the checkout has it.
+    pub(crate) fn tolerate(&mut self, path: &Path) {
+        if !self.tree.entries.contains_key(path) {
+            self.files.plan(path, Entry::Untouched);
+        }
+    }
+
     /// Undoes whatever the last run did, and puts `code` in place.
     pub(crate) fn reset(&mut self, code: Code) -> Result<()> {
         let wanted = match code {

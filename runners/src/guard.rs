@@ -26,9 +26,12 @@ pub(crate) struct Orders {
     pub writable: Option<Vec<PathBuf>>,
 }
 
-/// Call this first in `main`. In a guard process it does not return.
+/// Call this first in `main`. In a guard, or any other helper process, it does not return.
 pub fn guard_if_asked() {
     let arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(result) = crate::rust::run_helper_if_asked(&arguments) {
+        std::process::exit(result.inspect_err(|error| eprintln!("diffmut: {error:#}")).unwrap_or(CANNOT_START));
+    }
     if let [_, flag, orders, program, rest @ ..] = &arguments[..]
         && flag == ARGUMENT
     {

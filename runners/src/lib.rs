@@ -16,10 +16,13 @@ mod process;
 mod protocol;
 mod python;
 mod run;
+mod rust;
 mod shim;
 mod stop;
 mod tree;
 
+use std::collections::HashSet;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -35,6 +38,7 @@ pub use python::Python;
 pub use run::{
     Code, Collection, Ending, Limits, Observer, OnFailure, Outcome, Overlay, Run, Start, Test, TestOutcome, TestResult,
 };
+pub use rust::{Rust, module_attributes};
 pub use stop::{Stop, Stopped};
 pub use tree::{Tree, is_store};
 
@@ -67,6 +71,48 @@ pub trait Runner: Sync {
 
     /// Why the language's own compiler rejects a file's content, if it does.
     fn rejects(&self, source: &[u8]) -> Result<Option<String>>;
+
+    /// For a language whose code must be built before a session can run it.
+    fn compiler(&self) -> Option<&dyn Compiler> {
+        None
+    }
+}
+
+/// Builds a project in one copy, whose result all sessions share.
+pub trait Compiler: Sync {
+    /// Whether a file's code is out of a switch's reach.
+    fn runs_at_build_time(&self, file: &str) -> bool;
+
+    /// Builds the checkout with `overlay`, in the copy that `claim` gives the first time. Sessions run the last build
+    /// that was made `for_tests`.
+    fn build(&self, claim: &dyn Fn() -> Result<Copy>, overlay: &Overlay, for_tests: bool, stop: &Stop)
+    -> Result<Build>;
+
+    /// Gives the copy back, for plain edits to be built in while it is warm.
+    fn release(&self, tests_passed: bool);
+}
+
+#[derive(Debug, Default)]
+pub struct Build {
+    pub succeeded: bool,
+    pub errors: Vec<Complaint>,
+    /// What the build tool said besides.
+    pub output: String,
+    /// The marks and the files that were compiled.
+    pub marks: HashSet<u32>,
+    pub files: HashSet<String>,
+}
+
+/// A compiler's error.
+#[derive(Debug)]
+pub struct Complaint {
+    pub message: String,
+    /// Files and bytes, the most to the point first.
+    pub places: Vec<(String, Range<usize>)>,
+    /// Whether it is about which paths reach a move, a borrow or an assignment.
+    pub about_flow: bool,
+    /// The name of a function that compile-time code calls.
+    pub needs_const: Option<String>,
 }
 
 /// The test processes of one copy.

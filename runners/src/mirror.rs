@@ -75,13 +75,21 @@ pub(crate) struct Mirror {
     /// Where `written` is kept between runs. An old record is safe: its stamps no longer match.
     record: Option<PathBuf>,
     unrecorded: bool,
+    /// Whether the folder is new, so that nothing can have been built from an earlier version of a file.
+    new: bool,
 }
 
 impl Mirror {
     pub fn new(folder: PathBuf, record: Option<PathBuf>) -> Self {
         let stored = record.as_ref().and_then(|record| serde_json::from_slice(&fs::read(record).ok()?).ok());
-        let mut mirror =
-            Self { folder, plan: BTreeMap::new(), written: stored.unwrap_or_default(), record, unrecorded: false };
+        let mut mirror = Self {
+            new: !folder.exists(),
+            folder,
+            plan: BTreeMap::new(),
+            written: stored.unwrap_or_default(),
+            record,
+            unrecorded: false,
+        };
         mirror.plan("", Entry::Folder);
         mirror
     }
@@ -147,7 +155,8 @@ impl Mirror {
         folders.iter().try_for_each(|(path, _)| make_folder(&self.folder.join(path)))?;
         let write = |&(path, (entry, identity)): &(&PathBuf, &(Entry, u64))| {
             let target = self.folder.join(path);
-            let stamp = write(&target, entry).with_context(|| format!("cannot put {} in a copy", path.display()))?;
+            let stamp = write(&target, entry, self.new && !self.written.contains_key(path))
+                .with_context(|| format!("cannot put {} in a copy", path.display()))?;
             Ok(stamp.map(|stamp| (path.clone(), (*identity, stamp))))
         };
         let written: Vec<_> = files.par_iter().with_min_len(32).map(write).collect::<Result<_>>()?;
@@ -206,7 +215,10 @@ impl Drop for Mirror {
     }
 }
 
-fn write(target: &Path, entry: &Entry) -> Result<Option<Stamp>> {
+/// A first copy keeps its time, by which the checkout's bytecode is valid. Any later one must look newer than all that
+/// was built from the file before, though not so new that a write in the same tick of the clock would leave its stamp.
+fn write(target: &Path, entry: &Entry, first: bool) -> Result<Option<Stamp>> {
+    let recently = std::time::SystemTime::now() - std::time::Duration::from_millis(10);
     match entry {
         Entry::File { source, stamp } => {
             reflink_copy::reflink_or_copy(source, target)?;
@@ -214,15 +226,12 @@ fn write(target: &Path, entry: &Entry) -> Result<Option<Stamp>> {
             if Stamp::of(&metadata) != *stamp {
                 bail!("it changed during the run; run diffmut again");
             }
-            // Bytecode and build caches from the checkout stay valid only with the same times.
-            File::open(target)?.set_modified(metadata.modified()?)?;
+            File::open(target)?.set_modified(if first { metadata.modified()? } else { recently })?;
         }
         Entry::Bytes { content, executable } => {
             fs::write(target, content)?;
             fs::set_permissions(target, Permissions::from_mode(if *executable { 0o755 } else { 0o644 }))?;
-            // A later write within the same tick of the clock must still change the stamp.
-            let earlier = std::time::SystemTime::now() - std::time::Duration::from_millis(20);
-            File::open(target)?.set_modified(earlier)?;
+            File::open(target)?.set_modified(recently)?;
         }
         Entry::Link(destination) => symlink(destination, target)?,
         Entry::Folder | Entry::Untouched => return Ok(None),

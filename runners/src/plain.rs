@@ -1,5 +1,6 @@
 //! The project's plain test command, run as it is: the judge of a red baseline, and the way to run any other command.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -12,13 +13,16 @@ use crate::process::{Heard, Launch, Supervised};
 use crate::run::{Code, Collection, Ending, Observer, Outcome, Overlay, Run, Test, TestOutcome, TestResult};
 use crate::stop::Stop;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct PlainCommand {
     /// As the user would type it.
     pub display: String,
     pub(crate) launch: Launch,
     /// Whether an exit code and output mean that there were no tests to run.
     pub(crate) found_no_tests: fn(i32, &str) -> bool,
+    pub(crate) did_not_compile: fn(&str) -> bool,
+    /// Preparation that is too dear to do for a command that may never run.
+    pub(crate) set_up: Option<Arc<dyn Fn() -> Result<()> + Send + Sync>>,
 }
 
 #[derive(Debug)]
@@ -50,6 +54,7 @@ impl PlainCommand {
         stop: &Stop,
     ) -> Result<PlainResult> {
         copy.reset(code)?;
+        self.set_up.iter().try_for_each(|set_up| set_up())?;
         let started = Instant::now();
         let mut process = Supervised::start(&self.launch, false)?;
         let heard = process.listen(started + limits.0, limits.1, stop)?;
@@ -67,26 +72,22 @@ impl Session for PlainSession {
     fn collect(&mut self, _: &mut Copy, _: &Stop) -> Result<Result<Collection, Captured>> {
         let name = self.0.display.clone();
         let test = Test { id: name.clone(), function: name.clone(), name, file: String::new() };
-        Ok(Ok(Collection { tests: vec![test], hits: Vec::new() }))
+        Ok(Ok(Collection { tests: vec![test], hits: Vec::new(), isolated: false }))
     }
 
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {
         let plain = self.0.run_within(copy, run.code, ((run.limits.test)(0), run.limits.memory), stop)?;
         let mut outcome = Outcome { ending: Ending::Overran, loaded: true, ..Outcome::pending() };
-        if let Some(code) = plain.code {
-            let result = TestResult {
-                outcome: match code {
-                    _ if plain.no_tests => TestOutcome::Absent,
-                    0 => TestOutcome::Passed,
-                    _ => TestOutcome::Failed,
-                },
-                detail: format!("exit code {code}"),
-                hits: Vec::new(),
-                shared_hits: Vec::new(),
-                shared_ms: 0,
-                rounds: 0,
-                duration: plain.duration,
+        if plain.code.is_some_and(|code| code != 0) && (self.0.did_not_compile)(&plain.output.text) {
+            outcome.ending = Ending::Unviable;
+        } else if let Some(code) = plain.code {
+            let verdict = match code {
+                _ if plain.no_tests => TestOutcome::Absent,
+                0 => TestOutcome::Passed,
+                _ => TestOutcome::Failed,
             };
+            let result =
+                TestResult { duration: plain.duration, ..TestResult::bare(verdict, &format!("exit code {code}")) };
             observer.finished(0, &result);
             (outcome.ending, outcome.results) = (Ending::Finished, vec![result]);
         }

@@ -9,39 +9,40 @@ const VERSION: u32 = 1;
 pub(crate) const SEED: u32 = 0;
 
 /// The first message to a new process. Without a run, it collects and then waits for requests.
-#[derive(Serialize)]
-pub(crate) struct Greeting<'a> {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Greeting {
     protocol: u32,
     seed: u32,
-    command: &'a [String],
-    run: Option<Request<'a>>,
+    pub command: Vec<String>,
+    pub run: Option<Request>,
 }
 
-impl<'a> Greeting<'a> {
-    pub fn new(command: &'a [String], run: Option<Request<'a>>) -> Self {
-        Self { protocol: VERSION, seed: SEED, command, run }
+impl Greeting {
+    pub fn new(command: &[String], run: Option<Request>) -> Self {
+        Self { protocol: VERSION, seed: SEED, command: command.to_vec(), run }
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Request<'a> {
+pub(crate) struct Request {
     start: Start,
-    switches: &'a [(u32, u32)],
-    tests: Vec<&'a str>,
-    loop_budget: Option<u64>,
-    on_failure: OnFailure,
-    watch: bool,
-    more: bool,
+    pub switches: Vec<(u32, u32)>,
+    pub tests: Vec<String>,
+    /// `None` in a baseline.
+    pub loop_budget: Option<u64>,
+    pub on_failure: OnFailure,
+    pub watch: bool,
+    pub more: bool,
     narrow: bool,
 }
 
-impl<'a> Request<'a> {
-    pub fn new(run: &Run<'a>, start: Start) -> Self {
+impl Request {
+    pub fn new(run: &Run, start: Start) -> Self {
         Self {
             start,
-            switches: if let Code::Switched(switches) = run.code { switches } else { &[] },
-            tests: run.tests.iter().map(|test| test.id.as_str()).collect(),
+            switches: if let Code::Switched(switches) = run.code { switches.to_vec() } else { Vec::new() },
+            tests: run.tests.iter().map(|test| test.id.clone()).collect(),
             loop_budget: run.limits.rounds,
             on_failure: run.on_failure,
             watch: run.watch,
@@ -52,18 +53,18 @@ impl<'a> Request<'a> {
 }
 
 /// The answer to [`Event::More`].
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct MoreTests {
     pub tests: Vec<String>,
 }
 
 /// The answer to [`Event::Retry`].
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Retry {
     pub switches: Option<Vec<(u32, u32)>>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 pub(crate) enum Event {
     /// `warm` and `load` say which checkpoints there are. `tidy` asks for time to clean up at the end.
@@ -73,6 +74,8 @@ pub(crate) enum Event {
         warm: bool,
         load: bool,
         tidy: bool,
+        #[serde(default)]
+        isolated: bool,
     },
     /// The `load` checkpoint has taken over from a collector that could not stay.
     Ready,

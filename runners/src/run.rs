@@ -10,7 +10,7 @@ use crate::output::Captured;
 /// Files whose content in a copy differs from the checkout's.
 pub type Overlay = Vec<(String, Arc<[u8]>)>;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Test {
     /// The same in every collection of the same code.
     pub id: String,
@@ -27,10 +27,12 @@ pub struct Collection {
     pub tests: Vec<Test>,
     /// The keys that were reported while the tests loaded.
     pub hits: Vec<u32>,
+    /// Whether the baseline gives each test a process of its own, so that no cache hides what it reaches.
+    pub isolated: bool,
 }
 
 /// The latest point from which a run may start. A session starts earlier where it must.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Start {
     /// With the tests loaded.
@@ -59,7 +61,7 @@ pub struct Limits<'a> {
     pub memory: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum OnFailure {
     #[default]
@@ -83,7 +85,7 @@ pub struct Run<'a> {
     pub narrow: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TestOutcome {
     Passed,
@@ -95,7 +97,7 @@ pub enum TestOutcome {
     Absent,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TestResult {
     pub outcome: TestOutcome,
@@ -107,6 +109,13 @@ pub struct TestResult {
     pub rounds: u64,
     #[serde(skip)]
     pub duration: Duration,
+}
+
+impl TestResult {
+    pub(crate) fn bare(outcome: TestOutcome, detail: &str) -> Self {
+        let (hits, shared_hits, duration) = Default::default();
+        Self { outcome, detail: detail.to_owned(), hits, shared_hits, shared_ms: 0, rounds: 0, duration }
+    }
 }
 
 /// Hears of a run as it goes.
@@ -135,6 +144,8 @@ pub enum Ending {
     Crashed,
     /// The process ended with success before its tests did.
     Quit,
+    /// The code did not compile.
+    Unviable,
     /// A loop passed its budget.
     Endless,
     /// A limit on time or memory was passed.

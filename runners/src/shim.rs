@@ -80,7 +80,7 @@ impl Session for ShimSession {
             process.end();
             return Ok(Err(process.take_output()));
         };
-        let Event::Collected { tests, hits, warm, load, tidy } = parse(&line)? else {
+        let Event::Collected { tests, hits, warm, load, tidy, isolated } = parse(&line)? else {
             bail!("the shim did not collect")
         };
         // A collector that cannot stay ends by itself, and the `load` checkpoint, if there is one, says so.
@@ -92,7 +92,7 @@ impl Session for ShimSession {
             self.server =
                 Some(Server { process, warm, load, tidy: tidy && warm, hit_on_load: !hits.is_empty(), wards });
         }
-        Ok(Ok(Collection { tests, hits }))
+        Ok(Ok(Collection { tests, hits, isolated }))
     }
 
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {
@@ -184,7 +184,7 @@ fn follow(
             event @ (Event::Collected { .. } | Event::Ready) => bail!("the shim sent {event:?} during a run"),
         }
     };
-    if leader.is_none() && cause.is_none() {
+    if leader.is_none() && cause.is_none() && !outcome.loaded {
         bail!("a test process ended before it started its run:\n{}", process.take_output().text);
     }
     let failed = outcome.results.iter().any(|r| matches!(r.outcome, TestOutcome::Failed | TestOutcome::Refused));

@@ -178,7 +178,8 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
             .collect()
     };
     let red = failures(&serial);
-    if !green && (serial.ending != Ending::Finished || red.is_empty()) {
+    // A compiled language's session has no plain code to turn to.
+    if !green && (serial.ending != Ending::Finished || red.is_empty() || task.runner.compiler().is_some()) {
         return Ok(Baseline::Unusable);
     }
     let mut on_plain_code = |edits: &Overlay| {

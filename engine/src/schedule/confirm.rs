@@ -127,7 +127,8 @@ impl Context<'_> {
             return Ok(Repeat::ControlFails);
         }
         // A count is exact, so it needs no second look unless something outside the copy may have held the loop.
-        if suspicion.failure.how == How::Endless && !control.shares && !touchy {
+        let native = self.ledger.lock().suite.isolated;
+        if suspicion.failure.how == How::Endless && (native || !control.shares) && !touchy {
             return Ok(Repeat::Fails(suspicion.failure.clone()));
         }
         // A failure that only shows in company, or in a test that has failed by itself before, may be chance.

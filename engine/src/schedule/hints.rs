@@ -19,6 +19,12 @@ pub(crate) struct Judgement {
     pub test_count: usize,
 }
 
+impl Judgement {
+    pub(super) fn bare(status: Status, hint: String) -> Self {
+        Self { status, killed_by: None, hint, tests: Vec::new(), test_count: 0 }
+    }
+}
+
 pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
     let state = context.ledger.lock();
     let suite = &state.suite;

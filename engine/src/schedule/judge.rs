@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use diffmut_mutators::Switch;
-use diffmut_runners::{OnFailure, Start};
+use diffmut_runners::{Ending, OnFailure, Start};
 
 use super::Context;
 use super::confirm::{Finding, Suspicion};
@@ -169,6 +169,11 @@ impl Context<'_> {
             let manner =
                 Manner { on_failure: if toggles { OnFailure::Retry } else { OnFailure::Stop }, ..Manner::default() };
             let trial = self.trial(worker, variant, start, &tests, manner)?;
+            if trial.outcome.ending == Ending::Unviable {
+                let error =
+                    trial.outcome.output.text.lines().find(|line| line.starts_with("error")).unwrap_or_default();
+                return Ok(Pursuit::Ended(Fate::Unviable(error.to_owned())));
+            }
             let follows_switch = trial.failure_follows_switch();
             let cleared = trial.failure.as_ref().map_or(tests.len(), |failure| failure.position.unwrap_or(0));
             if let (Some(switch), Variant::Switched(_)) = (self.subjects[mutant].switch, variant) {
@@ -238,8 +243,8 @@ impl Context<'_> {
     ) -> Result<bool> {
         let state = self.ledger.lock();
         let suite = &state.suite;
-        if missed_site || suite.is_shared(switch) {
-            return Ok(true);
+        if suite.isolated || missed_site || suite.is_shared(switch) {
+            return Ok(!suite.isolated);
         }
         if affected.len() == suite.tests.len() || self.subjects[mutant].mutant.lingers {
             return Ok(affected.len() < suite.tests.len());

@@ -8,6 +8,7 @@
 
 mod baseline;
 mod closing;
+mod compile;
 mod confirm;
 mod hints;
 mod history;
@@ -24,16 +25,18 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use diffmut_runners::{Cache, Runner, Tree};
+use diffmut_mutators::Retreat;
+use diffmut_runners::{Cache, Compiler, Overlay, Runner, Tree};
 
 use self::baseline::Baseline;
 pub(crate) use self::hints::Judgement;
 pub(crate) use self::history::History;
 use self::ledger::{Fate, Ledger};
-use self::subject::{Subject, subjects};
+use self::subject::{Instrumentation, Subject};
 use self::worker::{Worker, in_parallel};
 use crate::change::File;
 use crate::checks::Tests;
+use crate::evidence::Status;
 use crate::progress::{Progress, Report};
 use crate::verify::{Options, explain};
 
@@ -45,6 +48,8 @@ pub(crate) struct Task<'a> {
     /// The changed files that this project tests.
     pub files: &'a [&'a File],
     pub test_files: usize,
+    /// Whether the settings accept code that this configuration does not build.
+    pub accepts_unbuilt: bool,
     pub options: &'a Options,
     pub report: Report<'a>,
 }
@@ -59,6 +64,13 @@ pub(crate) struct Outcome {
     pub notes: Vec<String>,
 }
 
+impl Outcome {
+    fn of(tests: Tests) -> Self {
+        let (judgements, loaded, obstacles, notes) = Default::default();
+        Self { tests, judgements, loaded, obstacles, notes }
+    }
+}
+
 /// What every worker of one attempt at a task shares.
 struct Context<'a> {
     task: &'a Task<'a>,
@@ -68,27 +80,92 @@ struct Context<'a> {
 }
 
 pub(crate) fn schedule(task: &Task, history: &mut History) -> Outcome {
-    let mut outcome = None;
-    if !task.options.reference {
-        outcome = attempt(task, history, true);
-    }
-    let fell_back = outcome.is_none() && !task.options.reference;
-    let mut outcome = outcome.or_else(|| attempt(task, history, false)).expect("the plain command is the last resort");
-    if fell_back && matches!(outcome.tests, Tests::Passed { .. }) {
-        outcome.notes.push("each mutant was judged as a plain edit under the whole test command, which is slow".into());
-    }
+    let switched = match task.runner.compiler() {
+        _ if task.options.reference => None,
+        Some(compiler) => compiled(task, history, compiler).unwrap_or_else(|error| {
+            Some(Outcome { obstacles: vec![explain(&error)], ..Outcome::of(Tests::Unknown(explain(&error), None)) })
+        }),
+        None => {
+            let instrumentation = Instrumentation::of(task.files, &Retreat::default(), &|_| true);
+            attempt(task, history, Some(instrumentation.overlay()), instrumentation.subjects, task.options.jobs)
+        }
+    };
+    let outcome = switched.unwrap_or_else(|| {
+        task.runner.compiler().inspect(|compiler| compiler.release(false));
+        let subjects = Instrumentation::of(task.files, &Retreat::default(), &|_| false).subjects;
+        let mut outcome = plainly(task, history, subjects, task.options.jobs);
+        if !task.options.reference && matches!(outcome.tests, Tests::Passed { .. }) {
+            outcome
+                .notes
+                .push("each mutant was judged as a plain edit under the whole test command, which is slow".into());
+        }
+        outcome
+    });
     history.learn(&outcome.judgements);
     outcome
 }
 
-/// `None` if switches cannot be used on this project.
-fn attempt(task: &Task, history: &History, switched: bool) -> Option<Outcome> {
-    let (subjects, instrumented) = subjects(task.files, switched);
+/// One build judges the mutants that have a switch. Each of the rest needs a build of its own.
+fn compiled(task: &Task, history: &History, compiler: &dyn Compiler) -> Result<Option<Outcome>> {
+    let mut retreat = Retreat::default();
+    let Some((instrumentation, build)) = compile::build(task, compiler, &mut retreat)? else { return Ok(None) };
+    let (mut subjects, mut unbuilt) = (instrumentation.subjects, Vec::new());
+    subjects.retain(|subject| {
+        let judgement =
+            compile::not_built(task, subject, &build).filter(|_| !compiler.runs_at_build_time(subject.path));
+        judgement.map(|judgement| unbuilt.push((subject.mutant.id.clone(), judgement))).is_none()
+    });
+    let (switched, mut edits): (Vec<_>, Vec<_>) = subjects.into_iter().partition(|subject| subject.switch.is_some());
+    // The workers' own copies keep the source as it is, for tests that read it.
+    let Some(mut outcome) = attempt(task, history, Some(Vec::new()), switched, task.options.jobs) else {
+        return Ok(None);
+    };
+    if !matches!(outcome.tests, Tests::Passed { .. }) || task.options.stop.check().is_err() {
+        return Ok(Some(outcome));
+    }
+    outcome.obstacles.extend(
+        unbuilt.iter().filter(|(_, found)| found.status == Status::Unknown).map(|(_, found)| found.hint.clone()),
+    );
+    outcome.obstacles.dedup();
+    outcome.judgements.extend(unbuilt);
+    let withdrawn = edits.iter().filter(|subject| retreat.withdrawn.contains(&subject.mutant.id)).collect();
+    let unviable =
+        compile::unviable(task, compiler, withdrawn).inspect_err(|error| outcome.obstacles.push(explain(error)));
+    compiler.release(true);
+    let Ok(unviable) = unviable else { return Ok(Some(outcome)) };
+    edits.retain(|subject| !unviable.contains_key(&subject.mutant.id));
+    outcome.judgements.extend(unviable.into_iter().map(|(id, error)| (id, Judgement::bare(Status::Unviable, error))));
+    if !edits.is_empty() {
+        // One worker, in the copy that is warm. The compiler uses the other cores.
+        let rest = plainly(task, history, edits, 1);
+        outcome.judgements.extend(rest.judgements);
+        outcome.obstacles.extend(rest.obstacles);
+        if matches!(rest.tests, Tests::Failed { .. }) {
+            outcome.tests = rest.tests;
+        } else if let Tests::Unknown(reason, _) | Tests::Error(reason) = rest.tests {
+            outcome.obstacles.push(reason);
+        }
+    }
+    Ok(Some(outcome))
+}
+
+fn plainly<'a>(task: &'a Task<'a>, history: &'a History, subjects: Vec<Subject<'a>>, jobs: usize) -> Outcome {
+    attempt(task, history, None, subjects, jobs).expect("the plain command is the last resort")
+}
+
+/// With no `instrumented` files, every subject is a plain edit. `None` if switches cannot be used on this project.
+fn attempt<'a>(
+    task: &'a Task<'a>,
+    history: &'a History,
+    instrumented: Option<Overlay>,
+    subjects: Vec<Subject<'a>>,
+    jobs: usize,
+) -> Option<Outcome> {
     let context = Context { task, ledger: Ledger::new(subjects.len()), subjects, history };
     (task.report)(Progress::Step("loading the tests"));
-    let useful = context.subjects.len().max(if switched { task.test_files } else { 0 });
-    let open = |_| Worker::open(task, instrumented.clone(), switched);
-    let workers = (0..task.options.jobs.min(useful).max(1)).map(open).collect::<Result<Option<Vec<_>>>>();
+    let useful = context.subjects.len().max(if instrumented.is_some() { task.test_files } else { 0 });
+    let open = |_| Worker::open(task, instrumented.clone());
+    let workers = (0..jobs.min(useful).max(1)).map(open).collect::<Result<Option<Vec<_>>>>();
     let (mut tests, mut obstacles) = (None, Vec::new());
     match workers.and_then(|workers| workers.map_or(Ok(false), |workers| run(&context, workers, &mut tests))) {
         Ok(true) => {}
@@ -98,9 +175,7 @@ fn attempt(task: &Task, history: &History, switched: bool) -> Option<Outcome> {
             obstacles.push(explain(&error));
         }
     }
-    let tests = tests.expect("a finished run has a baseline");
-    let mut outcome =
-        Outcome { tests, judgements: HashMap::new(), loaded: HashSet::new(), obstacles, notes: Vec::new() };
+    let mut outcome = Outcome { obstacles, ..Outcome::of(tests.expect("a finished run has a baseline")) };
     if matches!(outcome.tests, Tests::Passed { .. }) {
         hints::describe(&context, &mut outcome);
     }

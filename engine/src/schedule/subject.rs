@@ -1,37 +1,60 @@
 //! A mutant as the scheduler sees it.
 
-use diffmut_mutators::{Analysis, Keys, Mutant, Switch};
+use std::collections::BTreeMap;
+
+use diffmut_mutators::{Analysis, Instrumented, Keys, Mutant, Placement, Retreat, Switch};
 use diffmut_runners::Overlay;
 
 use crate::change::File;
 
+#[derive(Clone)]
 pub(super) struct Subject<'a> {
     pub path: &'a str,
     pub analysis: &'a Analysis,
     pub mutant: &'a Mutant,
     /// `None` if it can only be run as a plain edit.
     pub switch: Option<Switch>,
+    /// The key by which a build says that it compiled this code, and the attribute that may keep it from doing so.
+    pub mark: Option<u32>,
+    pub condition: Option<String>,
 }
 
 /// The mutants to judge, and the files with their switches in place.
-pub(super) fn subjects<'a>(files: &[&'a File], switched: bool) -> (Vec<Subject<'a>>, Overlay) {
-    let (mut subjects, mut overlay, mut keys) = (Vec::new(), Vec::new(), Keys::default());
-    for (path, analysis) in files.iter().filter_map(|file| Some((&file.changed.path, file.analysis.as_ref()?))) {
-        let mutants: Vec<_> = analysis.mutants.iter().filter(|mutant| mutant.waiver.is_none()).collect();
-        let mut switches = vec![None; mutants.len()];
-        if switched && !mutants.is_empty() {
-            let instrumented = analysis.instrument(&mutants, &mut keys);
-            overlay.push((path.clone(), instrumented.bytes.into()));
-            switches = instrumented.switches;
+pub(super) struct Instrumentation<'a> {
+    pub subjects: Vec<Subject<'a>>,
+    pub files: BTreeMap<&'a str, Instrumented>,
+}
+
+impl<'a> Instrumentation<'a> {
+    /// Only the files that are `switchable` get switches.
+    pub fn of(changed: &[&'a File], retreat: &Retreat, switchable: &dyn Fn(&str) -> bool) -> Self {
+        let (mut subjects, mut files, mut keys) = (Vec::new(), BTreeMap::new(), Keys::default());
+        for (path, analysis) in
+            changed.iter().filter_map(|file| Some((file.changed.path.as_str(), file.analysis.as_ref()?)))
+        {
+            let mutants: Vec<_> = analysis.mutants.iter().filter(|mutant| mutant.waiver.is_none()).collect();
+            let mut placements = vec![Placement::default(); mutants.len()];
+            if !mutants.is_empty() && switchable(path) {
+                let instrumented = analysis.instrument(&mutants, retreat, &mut keys);
+                placements.clone_from(&instrumented.placements);
+                files.insert(path, instrumented);
+            }
+            let subject = |(mutant, Placement { switch, mark, condition })| Subject {
+                path,
+                analysis,
+                mutant,
+                switch,
+                mark,
+                condition,
+            };
+            subjects.extend(mutants.into_iter().zip(placements).map(subject));
         }
-        subjects.extend(mutants.into_iter().zip(switches).map(|(mutant, switch)| Subject {
-            path,
-            analysis,
-            mutant,
-            switch,
-        }));
+        Self { subjects, files }
     }
-    (subjects, overlay)
+
+    pub fn overlay(&self) -> Overlay {
+        self.files.iter().map(|(path, file)| (path.to_string(), file.bytes.as_slice().into())).collect()
+    }
 }
 
 impl Subject<'_> {

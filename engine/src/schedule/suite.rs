@@ -60,6 +60,8 @@ pub(super) struct Facts {
 pub(super) struct Suite {
     pub tests: Arc<[Test]>,
     pub facts: Vec<Facts>,
+    /// Whether each test had a process of its own in the baseline, so that its reach is all that it can notice.
+    pub isolated: bool,
     reach: HashMap<u32, HashSet<TestId>>,
     /// Keys reported while the tests loaded.
     on_load: HashSet<u32>,
@@ -76,6 +78,7 @@ impl Suite {
         let facts = vec![Facts::default(); collection.tests.len()];
         Self {
             tests: collection.tests.into(),
+            isolated: collection.isolated,
             facts,
             on_load: collection.hits.into_iter().collect(),
             load_time,
@@ -171,9 +174,10 @@ impl Suite {
         }
     }
 
-    /// Runs of neighbouring tests from one file, which is as finely as a suite can be split without risk.
+    /// Runs of neighbouring tests from one file, which is as finely as a suite that shares processes can be split.
     pub fn files(&self, tests: &[TestId]) -> Vec<Vec<TestId>> {
-        tests.chunk_by(|&a, &b| self.tests[a].file == self.tests[b].file).map(<[TestId]>::to_vec).collect()
+        let files = tests.chunk_by(|&a, &b| self.tests[a].file == self.tests[b].file);
+        files.flat_map(|file| file.chunks(if self.isolated { 1 } else { usize::MAX })).map(<[TestId]>::to_vec).collect()
     }
 
     pub fn with_trust(&self, trust: Trust) -> Vec<String> {

@@ -154,7 +154,7 @@ fn failure(outcome: &Outcome, requested: usize, prompt: &dyn Fn(usize) -> Durati
         (Ending::Crashed, None) if outcome.loaded => {
             (running, How::Failed, "the process failed outside the test's body")
         }
-        (Ending::Crashed, None) => (None, How::Failed, "the tests failed to load"),
+        (Ending::Crashed | Ending::Unviable, None) => (None, How::Failed, "the tests failed to load"),
     };
     let slow = how == How::Overran || red.is_some_and(|at| outcome.results[at].duration > prompt(at) * 2);
     Some(Failure { position, how, slow, detail: detail.to_owned() })

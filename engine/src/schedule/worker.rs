@@ -23,8 +23,9 @@ pub(super) struct Worker {
 
 impl Worker {
     /// `None` if switches were asked for and the test command has no adapter.
-    pub fn open(task: &Task, instrumented: Overlay, switched: bool) -> Result<Option<Self>> {
-        let mut copy = Copy::claim(task.cache, task.tree.clone(), instrumented)?;
+    pub fn open(task: &Task, instrumented: Option<Overlay>) -> Result<Option<Self>> {
+        let switched = instrumented.is_some();
+        let mut copy = Copy::claim(task.cache, task.tree.clone(), instrumented.unwrap_or_default())?;
         let command = task.runner.prepare(&mut copy)?;
         let session: Option<Box<dyn Session>> = match switched {
             true => task.runner.session(&copy, &command),

@@ -11,7 +11,7 @@ use crate::syntax::Node;
 /// Every loop in the file counts, since a mutant can also keep its caller's loop from ending.
 pub(super) fn counters(file: &Parsed) -> Vec<Wrap> {
     let mut counters = Vec::new();
-    Node::root(&file.tree, &file.source).walk(&mut |node| {
+    Node::top(file).walk(&mut |node| {
         if let Some(condition) = node.field("condition").filter(|_| node.kind() == "while_statement")
             && !must_stay_literal(node)
         {

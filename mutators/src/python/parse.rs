@@ -4,7 +4,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::outline::outline;
 use crate::analysis::Unreadable;
-use crate::language::Parsed;
+use crate::language::{Parsed, Syntax};
 use crate::source::Source;
 use crate::syntax::{self, Node};
 
@@ -16,7 +16,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Parsed, Unreadable> {
     let source = decode(bytes).ok_or(Unreadable::Encoding)?;
     let tree = tree(&source.text).or_else(|error| tree(&simplified(&source.text)).map_err(|_| error))?;
     let outline = outline(Node::root(&tree, &source));
-    Ok(Parsed { source, outline, tree })
+    Ok(Parsed { source, outline, syntax: Syntax::Tree(tree) })
 }
 
 pub(super) fn tree(text: &str) -> Result<tree_sitter::Tree, Unreadable> {

@@ -11,7 +11,7 @@ use super::parse::tree;
 use super::shapes::{STRINGS, decorators};
 use crate::language::{Parsed, Placed};
 use crate::mutant::Mutant;
-use crate::placement::{Keys, Place, Probe, Switch, Watch, WatchKind, Wrap, contains};
+use crate::placement::{Keys, Place, Placement, Probe, Retreat, Switch, Watch, WatchKind, Wrap, contains};
 use crate::source::Source;
 use crate::syntax::Node;
 
@@ -61,10 +61,13 @@ struct Placer<'a> {
     truths: BTreeMap<(usize, usize), u32>,
 }
 
-pub(super) fn place(file: &Parsed, mutants: &[&Mutant], keys: &mut Keys) -> Placed {
+pub(super) fn place(file: &Parsed, mutants: &[&Mutant], _: &Retreat, keys: &mut Keys) -> Placed {
     let (sites, watches, ties, truths) = Default::default();
     let mut placer = Placer { file, keys, statements: loops::counters(file), sites, watches, ties, truths };
-    let switches = mutants.iter().map(|mutant| placer.switch(mutant, mutants)).collect();
+    let switches = mutants
+        .iter()
+        .map(|mutant| Placement { switch: placer.switch(mutant, mutants), ..Placement::default() })
+        .collect();
     let mut wraps = placer.statements;
     wraps.extend(placer.sites.into_iter().map(|((start, end), site)| site.wrap(start..end)));
     wraps.extend(placer.watches.into_iter().chain(placer.ties));
@@ -78,7 +81,7 @@ impl Placer<'_> {
         }
         let text = &self.file.source.text;
         let site = match &mutant.place {
-            Place::PlainEdit => return None,
+            Place::PlainEdit | Place::Spliced(_) => return None,
             Place::Expression { site, alternative, watch } => {
                 return self.expression(site, on_one_line(alternative)?, watch.as_ref());
             }

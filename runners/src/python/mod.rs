@@ -52,7 +52,13 @@ impl Runner for Python {
         let mut launch =
             copy.launch(&self.project.folder, self.framework.plain(&environment.python, &self.interpreter));
         launch.environment.extend(environment.variables());
-        Ok(PlainCommand { display: self.framework.display(), launch, found_no_tests: self.framework.no_tests() })
+        Ok(PlainCommand {
+            display: self.framework.display(),
+            launch,
+            found_no_tests: self.framework.no_tests(),
+            did_not_compile: |_| false,
+            set_up: None,
+        })
     }
 
     fn session(&self, copy: &Copy, command: &PlainCommand) -> Option<Box<dyn Session>> {

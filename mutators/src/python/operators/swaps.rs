@@ -3,11 +3,10 @@
 use super::{replace, watched};
 use crate::mutant::Candidate;
 use crate::operator::Operator;
+use crate::pairs::{Pairs, counterpart};
 use crate::placement::{Place, Watch, WatchKind};
 use crate::python::shapes::{is_text, last_name, unparenthesized};
 use crate::syntax::Node;
-
-type Pairs = &'static [(&'static str, &'static str)];
 
 const BOUNDARIES: Pairs = &[("<", "<="), (">", ">=")];
 const OPPOSITES: Pairs = &[("==", "!="), ("in", "not in"), ("is", "is not"), ("<", ">="), (">", "<=")];
@@ -33,11 +32,6 @@ const METHODS: Pairs = &[
     ("min", "max"),
     ("any", "all"),
 ];
-
-/// The first pair that holds `text` decides.
-fn counterpart(pairs: Pairs, text: &str) -> Option<&'static str> {
-    pairs.iter().find_map(|&(a, b)| if text == a { Some(b) } else { (text == b).then_some(a) })
-}
 
 pub(super) fn comparison(node: Node) -> Option<Vec<Candidate>> {
     let parts = node.parts();

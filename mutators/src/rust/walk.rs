@@ -1,0 +1,235 @@
+//! The walk that offers changed code to Rust's operators, and what they share.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, ReturnType, Signature, Stmt};
+
+use super::empties::Empty;
+use super::{Facts, facts, macros, names, span, with_tree};
+use crate::changes::Changes;
+use crate::language::Parsed;
+use crate::mutant::Candidate;
+use crate::operator::Operator;
+use crate::placement::{Place, Watch, Wrap};
+use crate::source::Source;
+
+/// Words in a `let` that leave its type to be inferred from later uses.
+const OPEN_TYPES: &[&str] = &[
+    "new",
+    "default",
+    "with_capacity",
+    "collect",
+    "parse",
+    "into",
+    "try_into",
+    "from_str",
+    "sum",
+    "product",
+    "None",
+    "vec",
+    "channel",
+    "from_iter",
+];
+
+pub(super) struct Walk<'a> {
+    pub source: &'a Source,
+    pub facts: &'a Facts,
+    pub changes: &'a Changes,
+    pub found: Vec<Candidate>,
+    /// The literals, calls and macro calls that an edit could be undone in.
+    pub undoable: Vec<Range<usize>>,
+    pub frame: Frame,
+    /// The type of the `impl` block that is being walked.
+    pub own_type: Option<syn::Type>,
+}
+
+/// What holds for the function or closure that is being walked.
+#[derive(Default)]
+pub(super) struct Frame {
+    pub empty: Option<Empty>,
+    pub returns_option: bool,
+    pub formats: bool,
+    /// Variables whose type may depend on code that a mutant removes.
+    open_variables: HashSet<String>,
+}
+
+pub(super) fn candidates(old: Option<&Parsed>, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
+    let propose = |file: &syn::File, _| {
+        let (found, undoable, frame, own_type) = Default::default();
+        let mut walk = Walk { source: &new.source, facts: facts(new), changes, found, undoable, frame, own_type };
+        walk.visit_file(file);
+        old.into_iter().for_each(|old| walk.undo(old, new));
+        walk.found
+    };
+    with_tree(&new.source, propose).expect("it has parsed before")
+}
+
+impl<'a> Walk<'a> {
+    pub fn text(&self, node: &impl syn::spanned::Spanned) -> &'a str {
+        &self.source.text[span(node)]
+    }
+
+    /// The text of `whole` with `part` replaced.
+    pub fn text_with(&self, whole: &Range<usize>, part: &Range<usize>, replacement: &str) -> String {
+        [&self.source.text[whole.start..part.start], replacement, &self.source.text[part.end..whole.end]].concat()
+    }
+
+    /// An expression gives way to another.
+    pub fn replace(
+        &mut self,
+        operator: Operator,
+        site: Range<usize>,
+        alternative: impl Into<String>,
+        watch: Option<Watch>,
+    ) -> &mut Candidate {
+        let alternative: String = alternative.into();
+        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let gap = if self.source.text[..site.start].ends_with(is_word) { " " } else { "" };
+        let replacement = format!("{gap}{alternative}");
+        self.found.push_mut(Candidate::new(
+            operator,
+            site.clone(),
+            replacement,
+            Place::Expression { site, alternative, watch },
+        ))
+    }
+
+    pub fn splice(
+        &mut self,
+        operator: Operator,
+        range: Range<usize>,
+        replacement: String,
+        pieces: Vec<Wrap>,
+    ) -> &mut Candidate {
+        self.found.push_mut(Candidate::new(operator, range, replacement, Place::Spliced(pieces)))
+    }
+
+    /// Whether the compiler may need this code to infer a type. A plain edit then keeps it, as dead code.
+    pub fn guides_inference(&self, code: &impl ToTokens) -> bool {
+        names(code).iter().any(|name| self.frame.open_variables.contains(name))
+    }
+
+    fn is_changed(&self, range: &Range<usize>) -> bool {
+        let deletion_inside = || self.changes.deletions.iter().any(|(_, next)| range.contains(&next.start));
+        self.changes.touch(self.source, range) || deletion_inside()
+    }
+
+    fn function(&mut self, signature: &Signature, body: &Block, whole: Range<usize>) {
+        if !self.is_changed(&whole) {
+            return;
+        }
+        let returned = if let ReturnType::Type(_, returned) = &signature.output { names(returned) } else { Vec::new() };
+        let mut variables = OpenVariables::default();
+        variables.visit_block(body);
+        let frame = Frame {
+            empty: self.empty_result(signature),
+            returns_option: returned.first().is_some_and(|name| name == "Option"),
+            formats: signature.ident == "fmt",
+            open_variables: variables.0,
+        };
+        let outer = std::mem::replace(&mut self.frame, frame);
+        if self.changes.new_functions.contains(&whole) {
+            self.empty_body(body);
+        }
+        self.results_of_block(body);
+        self.visit_block(body);
+        self.frame = outer;
+    }
+}
+
+impl Visit<'_> for Walk<'_> {
+    fn visit_item_fn(&mut self, function: &syn::ItemFn) {
+        self.function(&function.sig, &function.block, span(function));
+    }
+
+    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
+        self.function(&function.sig, &function.block, span(function));
+    }
+
+    fn visit_trait_item_fn(&mut self, function: &syn::TraitItemFn) {
+        function.default.iter().for_each(|body| self.function(&function.sig, body, span(function)));
+    }
+
+    fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
+        let outer = self.own_type.replace((*block.self_ty).clone());
+        visit::visit_item_impl(self, block);
+        self.own_type = outer;
+    }
+
+    // These hold no code that runs.
+    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+    fn visit_type(&mut self, _: &syn::Type) {}
+    fn visit_pat(&mut self, _: &syn::Pat) {}
+    fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
+
+    fn visit_expr_repeat(&mut self, array: &syn::ExprRepeat) {
+        self.visit_expr(&array.expr);
+    }
+
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        if self.is_changed(&span(statement)) {
+            self.statement(statement);
+            visit::visit_stmt(self, statement);
+        }
+    }
+
+    fn visit_expr(&mut self, expression: &Expr) {
+        let range = span(expression);
+        if !self.is_changed(&range) {
+            return;
+        }
+        if matches!(expression, Expr::Call(_) | Expr::MethodCall(_) | Expr::Lit(_)) {
+            self.undoable.push(range.clone());
+        }
+        self.branch(expression);
+        if !self.swap(expression, range) {
+            return;
+        }
+        match expression {
+            Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => self.results_of(value),
+            // What these return is not the function's result.
+            Expr::Closure(_) | Expr::Async(_) => {
+                let outer = self.frame.empty.take();
+                visit::visit_expr(self, expression);
+                self.frame.empty = outer;
+                return;
+            }
+            _ => {}
+        }
+        visit::visit_expr(self, expression);
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        if !self.is_changed(&span(call)) {
+            return;
+        }
+        let Some(arguments) = macros::arguments(call) else { return self.swap_tokens(call.tokens.clone()) };
+        let known = self.undoable.len();
+        arguments.iter().for_each(|argument| self.visit_expr(argument));
+        // A format string must stay a literal, so its edit is undone in the whole call.
+        let direct: Vec<_> = arguments.iter().filter(|argument| matches!(argument, Expr::Lit(_))).map(span).collect();
+        let inner = self.undoable.split_off(known);
+        self.undoable.extend(inner.into_iter().filter(|range| !direct.contains(range)).chain([span(call)]));
+    }
+}
+
+#[derive(Default)]
+struct OpenVariables(HashSet<String>);
+
+impl Visit<'_> for OpenVariables {
+    fn visit_local(&mut self, local: &syn::Local) {
+        let typed = matches!(&local.pat, syn::Pat::Type(typed) if !names(&typed.ty).contains(&"_".into()));
+        let open = local.init.as_ref().is_none_or(|init| {
+            let words = names(&init.expr);
+            matches!(*init.expr, Expr::Closure(_) | Expr::Lit(_) | Expr::Repeat(_))
+                || words.iter().any(|word| OPEN_TYPES.contains(&word.as_str()) || self.0.contains(word))
+        });
+        if open && !typed {
+            self.0.extend(names(&local.pat).into_iter().filter(|name| name != "mut"));
+        }
+        visit::visit_local(self, local);
+    }
+}

@@ -3,6 +3,7 @@
 mod commands;
 mod environments;
 mod project;
+mod rust;
 mod safety;
 mod samples;
 mod scope;

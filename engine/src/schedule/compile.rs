@@ -38,11 +38,14 @@ pub(super) fn build<'a>(
         let instrumentation = Instrumentation::of(task.files, retreat, &|path| !compiler.runs_at_build_time(path));
         let started = std::time::Instant::now();
         let build = task.build(compiler, &instrumentation.overlay(), true)?;
-        let complaints: Vec<_> =
+        let complaints: std::collections::BTreeSet<_> =
             build.errors.iter().map(|error| (&error.message, culprits(&instrumentation, error, true))).collect();
-        let description = match (build.succeeded, &complaints[..]) {
+        let description = match (build.succeeded, complaints.len()) {
             (true, _) => "a build".to_owned(),
-            (false, []) => format!("a build that failed: {:?}", build.output.lines().rev().take(8).collect::<Vec<_>>()),
+            (false, 0) => format!(
+                "a build that failed: {:?}",
+                build.output.lines().find(|line| line.starts_with("error")).unwrap_or_default()
+            ),
             (false, _) => format!("a build that failed: {complaints:?}"),
         };
         (task.report)(Progress::Ran { worker: 0, took: started.elapsed(), description });

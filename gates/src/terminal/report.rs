@@ -75,7 +75,7 @@ fn next_step(evidence: &Evidence) -> String {
         (Verdict::Fail, None) => "make the tests pass, and run diffmut again".into(),
         (Verdict::Fail, Some(id)) => format!(
             "add a test for each gap, and run diffmut again. `diffmut show {id}` prints a mutant's patch.\n      \
-             Where no test could tell the difference, end the line with `# diffmut: ignore[OPERATOR] REASON`."
+             Where no test could tell the difference, end the line with the comment `diffmut: ignore[OPERATOR] REASON`."
         ),
     }
 }

@@ -160,11 +160,7 @@ impl Walk<'_> {
         }
         let (mark, value) = (span(&attempt.question_token), span(&attempt.expr));
         // Both an `Option` and a `Result` have this, whatever the error's type.
-        let unwrap = if self.frame.returns_option && self.frame.empty.is_some() {
-            ".unwrap()"
-        } else {
-            ".into_iter().next().unwrap()"
-        };
+        let unwrap = self.frame.unwrap.unwrap_or(".into_iter().next().unwrap()");
         let choice = format!(" {{ tried => if {SWITCH} {{ tried{unwrap} }} else {{ tried? }} }})");
         let pieces = vec![Wrap::around(value.clone(), "(match (", ")"), Wrap::instead(mark.clone(), choice)];
         let last_line = self.source.line_range(self.source.line_of(mark.start)).start;

@@ -22,6 +22,11 @@ fn is_text(token: &Token) -> bool {
     token.text.len() > 1 && token.text.ends_with(['"', '\'', '#'])
 }
 
+/// Whether it is made of bytes, and whether it is a single one or a single character.
+fn literal_type(token: &Token) -> (bool, bool) {
+    (token.text.starts_with('b'), token.text.ends_with('\''))
+}
+
 impl Walk<'_> {
     pub(super) fn undo(&mut self, old: &Parsed, new: &Parsed) {
         let (before, after) = (UnitIndex::new(&old.outline), UnitIndex::new(&new.outline));
@@ -78,9 +83,13 @@ impl Walk<'_> {
         let Some(anchor) = tokens.first().or(next) else { return };
         let edit = anchor.range.start..tokens.last().map_or(anchor.range.start, |last| last.range.end);
         let holders = self.undoable.iter().filter(|site| contains(site, &edit));
-        let Some(site) = holders.min_by_key(|site| site.len()).cloned() else { return };
+        let Some(step) = holders.clone().min_by_key(|site| site.len()) else { return };
+        // One step of a chain of calls may change its type on the way, and still leave the whole chain's as it is.
+        let is_chain =
+            |site: &&Range<usize>| site.start == step.start && (*site == step || !tokens.iter().any(is_text));
+        let site = holders.filter(is_chain).max_by_key(|site| site.len()).unwrap_or(step).clone();
         let worthwhile = match (removed, tokens) {
-            ([was], [is]) if is_text(was) && is_text(is) => true,
+            ([was], [is]) if is_text(was) && is_text(is) => literal_type(was) == literal_type(is),
             // A callee, or an argument that is a plain name.
             ([was], [is]) => is_name(was) && is_name(is) && !["true", "false"].contains(&&*is.text),
             // A step of a chain that was added or taken away.

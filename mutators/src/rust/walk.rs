@@ -16,22 +16,24 @@ use crate::operator::Operator;
 use crate::placement::{Place, Watch, Wrap};
 use crate::source::Source;
 
-/// Words in a `let` that leave its type to be inferred from later uses.
+/// Code in a `let`, without its spaces, that leaves the type to be inferred from later uses.
 const OPEN_TYPES: &[&str] = &[
-    "new",
-    "default",
-    "with_capacity",
-    "collect",
-    "parse",
-    "into",
-    "try_into",
-    "from_str",
-    "sum",
-    "product",
+    "::new()",
+    "::default()",
+    "::with_capacity(",
+    ".collect()",
+    ".parse()",
+    ".into()",
+    ".try_into()",
+    "from_str(",
+    ".sum()",
+    ".product()",
     "None",
-    "vec",
-    "channel",
-    "from_iter",
+    "vec![]",
+    "channel(",
+    "from_iter(",
+    "from_slice(",
+    "from_value(",
 ];
 
 pub(super) struct Walk<'a> {
@@ -50,7 +52,8 @@ pub(super) struct Walk<'a> {
 #[derive(Default)]
 pub(super) struct Frame {
     pub empty: Option<Empty>,
-    pub returns_option: bool,
+    /// How to take the value of what `?` is applied to, where the function's own type says.
+    pub unwrap: Option<&'static str>,
     pub formats: bool,
     /// Variables whose type may depend on code that a mutant removes.
     open_variables: HashSet<String>,
@@ -122,13 +125,20 @@ impl<'a> Walk<'a> {
             return;
         }
         let returned = if let ReturnType::Type(_, returned) = &signature.output { names(returned) } else { Vec::new() };
-        let mut variables = OpenVariables::default();
+        let mut variables = OpenVariables { body: squeezed(body), found: HashSet::new() };
         variables.visit_block(body);
         let frame = Frame {
             empty: self.empty_result(signature),
-            returns_option: returned.first().is_some_and(|name| name == "Option"),
+            unwrap: returned
+                .iter()
+                .find_map(|name| match name.as_str() {
+                    "Option" => Some(".unwrap()"),
+                    "Result" => Some(".ok().unwrap()"),
+                    _ => None,
+                })
+                .filter(|_| !returned.contains(&"Poll".into())),
             formats: signature.ident == "fmt",
-            open_variables: variables.0,
+            open_variables: variables.found,
         };
         let outer = std::mem::replace(&mut self.frame, frame);
         if self.changes.new_functions.contains(&whole) {
@@ -192,9 +202,9 @@ impl Visit<'_> for Walk<'_> {
             Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => self.results_of(value),
             // What these return is not the function's result.
             Expr::Closure(_) | Expr::Async(_) => {
-                let outer = self.frame.empty.take();
+                let outer = (self.frame.empty.take(), self.frame.unwrap.take());
                 visit::visit_expr(self, expression);
-                self.frame.empty = outer;
+                (self.frame.empty, self.frame.unwrap) = outer;
                 return;
             }
             _ => {}
@@ -216,19 +226,30 @@ impl Visit<'_> for Walk<'_> {
     }
 }
 
-#[derive(Default)]
-struct OpenVariables(HashSet<String>);
+struct OpenVariables {
+    /// The function's body without its spaces.
+    body: String,
+    found: HashSet<String>,
+}
+
+fn squeezed(code: &impl ToTokens) -> String {
+    code.to_token_stream().to_string().replace(' ', "").replace("String::", "")
+}
 
 impl Visit<'_> for OpenVariables {
     fn visit_local(&mut self, local: &syn::Local) {
         let typed = matches!(&local.pat, syn::Pat::Type(typed) if !names(&typed.ty).contains(&"_".into()));
-        let open = local.init.as_ref().is_none_or(|init| {
-            let words = names(&init.expr);
-            matches!(*init.expr, Expr::Closure(_) | Expr::Lit(_) | Expr::Repeat(_))
-                || words.iter().any(|word| OPEN_TYPES.contains(&word.as_str()) || self.0.contains(word))
+        let variables: Vec<_> = names(&local.pat).into_iter().filter(|name| name != "mut").collect();
+        let open = local.init.as_ref().is_none_or(|init| match &*init.expr {
+            Expr::Closure(_) => true,
+            // A number falls back to `i32`, but not in time for a method to be called on it.
+            Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(_) | syn::Lit::Float(_), .. }) | Expr::Repeat(_) => {
+                variables.iter().any(|name| self.body.contains(&format!("{name}.")))
+            }
+            value => OPEN_TYPES.iter().any(|open| squeezed(value).contains(open)),
         });
         if open && !typed {
-            self.0.extend(names(&local.pat).into_iter().filter(|name| name != "mut"));
+            self.found.extend(variables);
         }
         visit::visit_local(self, local);
     }

@@ -124,6 +124,9 @@ impl Runner for Rust {
         let (programs, folder) = shared.as_ref()?.programs_for(copy)?;
         let mut launch =
             Launch { words: vec![std::env::current_exe().ok()?, libtest::ARGUMENT.into()], ..command.launch.clone() };
+        // Printing a panic's backtrace costs far more than most tests. Those that code captures stay as they were.
+        let captured = std::env::var_os("RUST_LIB_BACKTRACE").or(std::env::var_os("RUST_BACKTRACE"));
+        launch.environment.extend([("RUST_BACKTRACE".into(), None), ("RUST_LIB_BACKTRACE".into(), captured)]);
         // A test may still write by a path that was compiled into it.
         launch.writable.iter_mut().for_each(|writable| writable.push(folder.clone()));
         let inner = ShimSession::new(launch, vec![programs], folder.join("state/none"));

@@ -20,18 +20,18 @@ class Change:
     new: str
     about: str
     source: list[str]
-    tests: str
     command: list[str]
-    dependencies: list[str]
+    tests: str = "tests"
+    dependencies: list[str] = field(default_factory=list)
     remove: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
 
 
 def select(names: list[str]) -> list[Change]:
-    """The named changes, or all that can be built if none is named."""
+    """The named changes, or all if none is named."""
     entries = tomllib.loads((REPOSITORY / "corpus/real.toml").read_text(encoding="utf-8"))
-    known = {name: Change(name, **entry) for name, entry in entries.items() if entry["language"] == "python"}
+    known = {name: Change(name, **entry) for name, entry in entries.items()}
     for name in names:
         if name not in known:
-            raise BenchError(f"no Python change is called {name!r}; choose from {', '.join(known)}")
+            raise BenchError(f"no change is called {name!r}; choose from {', '.join(known)}")
     return [known[name] for name in dict.fromkeys(names or known)]

@@ -11,11 +11,14 @@ from pathlib import Path
 
 from changes import Change
 from interpreters import Interpreter
-from processes import BenchError, progress, step
+from processes import BenchError, Command, progress, step, timed
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "diffmut-bench"
 VENV = ".venv"
-BYPRODUCTS = [VENV, "__pycache__", ".pytest_cache", "*.egg-info"]
+# Beside each checkout, for tools that take the change as a file.
+DIFF = "change.diff"
+WARM_UP_SECONDS = 600
+BYPRODUCTS = [VENV, "__pycache__", ".pytest_cache", "*.egg-info", "/target", "/mutants.out*"]
 
 # The caller's settings for these tools, and the event of a CI job that runs the benchmark, must not reach a checkout.
 FOREIGN_VARIABLES = ("CI_", "COVERAGE_", "DIFFMUT_", "GIT_", "GITHUB_", "GITLAB_", "PYTEST_", "PYTHON")
@@ -43,13 +46,15 @@ class Checkout:
 
     @property
     def env(self) -> dict[str, str]:
-        """The variables of a shell in which the virtual environment is active."""
+        """The variables of a developer's shell, with any virtual environment active."""
         kept = {
             key: value for key, value in os.environ.items() if key != "CI" and not key.startswith(FOREIGN_VARIABLES)
         }
         venv = self.root / VENV
         active = {"VIRTUAL_ENV": str(venv), "PATH": os.pathsep.join([str(venv / "bin"), *os.get_exec_path()])}
-        return kept | GIT_VARIABLES | active | self.change.env
+        # A backtrace for each failing test would slow every tool.
+        quiet = {"RUST_BACKTRACE": "0"}
+        return kept | GIT_VARIABLES | (active if self.change.language == "python" else quiet) | self.change.env
 
     def run(self, *command: str | Path) -> None:
         step(command, self.root, self.env)
@@ -70,14 +75,15 @@ class Checkout:
         self.run("git", "update-index", "-q", "--refresh")
 
 
-def build(change: Change, python: Interpreter, tools: Sequence[str] = ()) -> Checkout:
+def build(change: Change, python: Interpreter, tools: Sequence[str] = (), warm_up: Sequence[Command] = ()) -> Checkout:
     """Builds a checkout, unless the same one is cached.
 
-    One with `tools` installed is kept apart from the plain one, which their pytest plugins would slow.
+    One with `tools` installed is kept apart from the plain one, which their pytest plugins would slow. `warm_up` lets
+    a tool build the dependencies in its own way; it may fail.
     """
     folder = CACHE / f"python-{python}" / change.name / ("peers" if tools else "plain")
     checkout = Checkout(change, folder / change.name)
-    stamp, recipe = folder / "recipe", repr((change, python, list(tools)))
+    stamp, recipe = folder / "recipe", repr((change, python, list(tools), *warm_up))
     if stamp.exists() and stamp.read_text() == recipe:
         return checkout
 
@@ -91,9 +97,13 @@ def build(change: Change, python: Interpreter, tools: Sequence[str] = ()) -> Che
     _commit_release(checkout, python, change.old)
     checkout.run("git", "switch", "--create", "change")
     _commit_release(checkout, python, change.new)
-    checkout.run(python.path, "-m", "venv", VENV)
-    checkout.run("python", "-m", "pip", "install", "--editable", ".", *change.dependencies, *tools)
+    if change.language == "python":
+        checkout.run(python.path, "-m", "venv", VENV)
+        checkout.run("python", "-m", "pip", "install", "--editable", ".", *change.dependencies, *tools)
     checkout.run(*change.command)
+    (folder / DIFF).write_text(step(["git", "diff", "main"], checkout.root, checkout.env))
+    for command in warm_up:
+        timed(command, checkout.root, checkout.env, WARM_UP_SECONDS)
     shutil.copytree(checkout.root, checkout.snapshot, symlinks=True, ignore=shutil.ignore_patterns(VENV))
     stamp.write_text(recipe)
     return checkout
@@ -102,13 +112,18 @@ def build(change: Change, python: Interpreter, tools: Sequence[str] = ()) -> Che
 def _commit_release(checkout: Checkout, python: Interpreter, version: str) -> None:
     change = checkout.change
     _empty(checkout.root, keep=".git")
-    with tempfile.TemporaryDirectory() as scratch, tarfile.open(_fetch(change.package, version, python)) as archive:
+    fetched = (
+        _fetch(change.package, version, python) if change.language == "python" else _crate(change.package, version)
+    )
+    with tempfile.TemporaryDirectory() as scratch, tarfile.open(fetched) as archive:
         archive.extractall(scratch, filter="data")
         (release,) = Path(scratch).iterdir()
         # New modification times, because git overlooks an edit that keeps a file's size and time.
         shutil.copytree(release, checkout.root, copy_function=shutil.copy, dirs_exist_ok=True)
     for name in change.remove:
         (checkout.root / name).unlink(missing_ok=True)
+    if change.language == "rust":
+        checkout.run("cargo", "fetch")
     checkout.run("git", "add", "--all")
     checkout.run("git", "commit", "--message", f"Release {version}")
 
@@ -122,6 +137,15 @@ def _fetch(package: str, version: str, python: Interpreter) -> Path:
     for archive in folder.glob("*.tar.gz"):
         return archive
     raise BenchError(f"{package} {version} has no .tar.gz source archive")
+
+
+def _crate(package: str, version: str) -> Path:
+    """Asking cargo about a release downloads it."""
+    step(["cargo", "info", f"{package}@{version}"], CACHE)
+    home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    for archive in home.glob(f"registry/cache/*/{package}-{version}.crate"):
+        return archive
+    raise BenchError(f"cargo did not download {package} {version}")
 
 
 def _empty(folder: Path, keep: str) -> None:

@@ -42,12 +42,15 @@ def main() -> int:
     parser.add_argument("--rounds", type=cli.positive, default=3, metavar="N", help="runs of each tool (default: 3)")
     parser.add_argument("--no-peers", action="store_true", help="time only the plain tests and diffmut")
     parser.add_argument("--limit", type=cli.positive, default=60, metavar="SECONDS", help="for each run (default: 60)")
+    parser.add_argument("--build-only", action="store_true", help="build the changes and the peers, and time nothing")
     args = parser.parse_intermixed_args()
 
     selected = changes.select(args.names)
     python = interpreters.choose(args.python)
-    rivals = [] if args.no_peers else peers.PEERS
-    if rivals and python.version < peers.OLDEST_PYTHON:
+    rivals = {change.language: [] if args.no_peers else peers.PEERS[change.language] for change in selected}
+    if rivals.get("rust"):
+        peers.install_cargo_tools()
+    if rivals.get("python") and python.version < peers.OLDEST_PYTHON:
         needed = ".".join(map(str, peers.OLDEST_PYTHON))
         raise BenchError(
             f"the peers need Python {needed} or later, but {python.path} is {python}; "
@@ -58,19 +61,25 @@ def main() -> int:
     # Everything is built before anything is timed, so that a failed download wastes no measurements.
     races: dict[str, Contenders] = {}
     for change in selected:
-        plain = checkouts.build(change, python)
+        opponents = rivals[change.language]
+        warm_up = peers.GAMMA_WARM_UP if opponents and change.language == "rust" else []
+        plain = equipped = checkouts.build(change, python, warm_up=warm_up)
         races[change.name] = {
             PLAIN: partial(measure.plain_tests, plain, args.limit),
             DIFFMUT: partial(measure.diffmut, plain, diffmut, args.limit),
         }
-        if rivals:
+        if opponents and change.language == "python":
             equipped = checkouts.build(change, python, peers.REQUIREMENTS)
-            races[change.name] |= {peer.name: partial(measure.peer, equipped, peer, args.limit) for peer in rivals}
+        races[change.name] |= {peer.name: partial(measure.peer, equipped, peer, args.limit) for peer in opponents}
+    if args.build_only:
+        return 0
     results = {name: race(name, contenders, args.rounds) for name, contenders in races.items()}
 
-    print(report.table(results, [peer.name for peer in rivals]))
+    for language, opponents in rivals.items():
+        rows = {change.name: results[change.name] for change in selected if change.language == language}
+        print(report.table(rows, [peer.name for peer in opponents]), end="\n\n")
     print(
-        f"\nSeconds for a first run, with mutants in brackets. Rounds: {args.rounds} (median). "
+        f"Seconds for a first run, with mutants in brackets. Rounds: {args.rounds} (median). "
         f"Jobs: {peers.JOBS}. Cores: {len(os.sched_getaffinity(0))}. Python {python}."
     )
     ours = (report.finishing_time(rounds[column]) for rounds in results.values() for column in (PLAIN, DIFFMUT))

@@ -28,6 +28,10 @@ class Evidence:
 
 def plain_tests(checkout: Checkout, limit: float) -> Result:
     with _first_run(checkout) as env:
+        # A compiled project's tests are timed as they run after an edit.
+        for folder in checkout.change.source:
+            for source in (checkout.root / folder).rglob("*.rs"):
+                source.touch()
         run = timed(checkout.change.command, checkout.root, env, limit)
     return Finished(run.seconds) if run.code == 0 else _failure(run, limit, "failed")
 
@@ -61,8 +65,8 @@ def peer(checkout: Checkout, tool: Peer, limit: float) -> Result:
         for command in tool.commands(checkout.change):
             run = timed(command, checkout.root, env, limit - seconds)
             seconds += run.seconds
-            # Status 1 may only mean that a mutant survived, so the report decides.
-            if run.code not in (0, 1):
+            # A low status may only mean that a mutant survived or hung, so the report decides.
+            if run.code not in tool.reporting_codes:
                 return _failure(run, limit, "crashed")
         try:
             return Finished(seconds, tool.read((checkout.root / tool.report).read_text(encoding="utf-8")))

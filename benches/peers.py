@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from changes import Change
+from checkouts import CACHE, DIFF
+from processes import progress, step
 from results import Counts
 
 Report = dict[str, Any]
 
 JOBS = "2"
+CARGO_TOOLS = {"cargo-gamma": "0.4.0", "cargo-mutants": "27.1.0"}
+CARGO_ROOT = CACHE / "cargo-tools"
 OLDEST_PYTHON = (3, 12)  # for moonbuggy
 REQUIREMENTS = [
     "fermut==0.12.0",
@@ -30,6 +34,7 @@ class Peer:
     commands: Callable[[Change], list[list[str]]]
     report: str
     count: Callable[[Report], Counts]
+    reporting_codes: tuple[int, ...] = (0, 1)
 
     def read(self, report: str) -> Counts:
         return self.count(json.loads(report))
@@ -59,10 +64,14 @@ def _irradiate_commands(change: Change) -> list[list[str]]:
     return [["irradiate", "run", *change.source, "--tests-dir", change.tests, *options]]
 
 
-def _irradiate_counts(report: Report) -> Counts:
+def _stryker_counts(report: Report) -> Counts:
     statuses = Counter(mutant["status"] for file in report["files"].values() for mutant in file["mutants"])
     tested = statuses["Killed"] + statuses["Survived"] + statuses["Timeout"]
-    return Counts(tested, statuses["NoCoverage"], statuses.total() - tested - statuses["NoCoverage"])
+    return Counts(
+        tested,
+        statuses["NoCoverage"],
+        statuses.total() - tested - statuses["NoCoverage"] - statuses["CompileError"] - statuses["Ignored"],
+    )
 
 
 def _moonbuggy_commands(change: Change) -> list[list[str]]:
@@ -78,8 +87,43 @@ def _moonbuggy_counts(report: Report) -> Counts:
     return Counts(tested, counts["no_coverage"], counts["suspicious"])
 
 
-PEERS = [
-    Peer("fermut", _fermut_commands, ".fermut/last.json", _fermut_counts),
-    Peer("irradiate", _irradiate_commands, "irradiate-report.json", _irradiate_counts),
-    Peer("moonbuggy", _moonbuggy_commands, ".moonbuggy/summary.json", _moonbuggy_counts),
+def install_cargo_tools() -> None:
+    for package, version in CARGO_TOOLS.items():
+        if not (CARGO_ROOT / "bin" / package).exists():
+            progress(f"building {package} {version}")
+            step(["cargo", "install", "--locked", "--root", CARGO_ROOT, f"{package}@{version}"])
+
+
+def _gamma(*options: str) -> list[str]:
+    tuning = ["-j", JOBS, "--minimum-test-timeout", "1", "--memory", "off", "--no-relaunch"]
+    program = ["env", "CARGO_PROFILE_DEV_DEBUG=0", str(CARGO_ROOT / "bin/cargo-gamma"), "gamma", "run"]
+    return [*program, "--in-diff", f"../{DIFF}", *tuning, *options]
+
+
+# It keeps a target folder of its own, which a few mutants warm.
+GAMMA_WARM_UP = [
+    _gamma("--shard-count", "12", "--shard-index", "0"),
+    ["rm", "-f", "target/cargo-gamma/gamma-report.json"],
 ]
+
+
+def _cargo_mutants_commands(_: Change) -> list[list[str]]:
+    options = ["--in-diff", f"../{DIFF}", "--in-place", "--timeout", "3", "-C", "--tests"]
+    return [[str(CARGO_ROOT / "bin/cargo-mutants"), "mutants", *options]]
+
+
+def _cargo_mutants_counts(report: Report) -> Counts:
+    return Counts(report["missed"] + report["caught"] + report["timeout"], 0, 0)
+
+
+PEERS = {
+    "python": [
+        Peer("fermut", _fermut_commands, ".fermut/last.json", _fermut_counts),
+        Peer("irradiate", _irradiate_commands, "irradiate-report.json", _stryker_counts),
+        Peer("moonbuggy", _moonbuggy_commands, ".moonbuggy/summary.json", _moonbuggy_counts),
+    ],
+    "rust": [
+        Peer("cargo-gamma", lambda _: [_gamma()], "target/cargo-gamma/gamma-report.json", _stryker_counts),
+        Peer("cargo-mutants", _cargo_mutants_commands, "mutants.out/outcomes.json", _cargo_mutants_counts, (0, 2, 3)),
+    ],
+}

@@ -1,0 +1,93 @@
+//! What Rust's operators propose, and what counts as a change to Rust.
+
+mod support;
+
+use diffmut_mutators::{Analysis, FileChange, Language, Unreadable, analyse};
+use support::{described, mutated_lines};
+
+fn attempt(old: &str, new: &str) -> Result<Analysis, Unreadable> {
+    analyse(&[FileChange {
+        path: "m.rs",
+        language: Language::Rust,
+        old: Some(old.as_bytes()),
+        new: Some(new.as_bytes()),
+    }])
+    .remove(0)
+    .unwrap()
+}
+
+fn change(old: &str, new: &str) -> Analysis {
+    attempt(old, new).unwrap()
+}
+
+#[test]
+fn each_construct_gets_its_mutant() {
+    for (old, new, expected) in [
+        ("", "fn f() { g(a as u8 >= b); }", "comparison: a as u8 >= b => (a as u8) < b"),
+        ("", "fn f() { g(&a[1..n]); }", "boundary: n => n + 1"),
+        ("", "fn f() { g(-128i8); }", "number: -128i8 => -129i8"),
+        ("", "fn f() { g(a || b); }", "drop-operand: a || b => b"),
+        ("", "fn f() { println!(\"{}\", a % b); }", "arithmetic: a % b => a / b"),
+        ("", "fn f() { match a { 1 => g(), _ => h() } }", "never-taken: 1 => 1 if false"),
+        ("", "fn f() { if let A = g() { h() } }", "never-taken: A = g() => (A, true) = (g(), false)"),
+        ("", "fn f() { let A = g() else { return }; }", "always-taken: A = g() => (A, true) = (g(), false)"),
+        ("", "fn f() -> Result<Option<u8>, E> { Ok(g()?) }", "empty-return: Ok(g()?) => Ok(None)"),
+        ("", "fn f() -> Result<u8, E> { Ok(g()?) }", "drop-handler: ? => .ok().unwrap()"),
+        (
+            "",
+            "#[derive(Default)] struct S; impl S { fn f() -> Self { g() } }",
+            "empty-return: g() => Default::default()",
+        ),
+        ("", "fn f() -> impl Iterator<Item = u8> { g() }", "empty-return: g() => (g()).take(0)"),
+        ("", "fn f() { let mut v = Vec::new(); v.push(a); }", "drop-statement: v.push(a) => if false { v.push(a); }"),
+        ("", "macro_rules! m { ($a:expr) => { $a == B }; }", "comparison: == => !="),
+        ("", "enum E { A = 1 << 2 }", "arithmetic: 1 << 2 => 1 >> 2"),
+        ("fn f() { g(\"a\"); }", "fn f() { g(\"b\"); }", "undo-edit: \"b\" => \"a\""),
+        ("fn f() { g(a.len()); }", "fn f() { g(a.trim().len()); }", "undo-edit: a.trim().len() => a.len()"),
+        (
+            "fn f(a: u8) {\n    if a > 1 {\n        return;\n    }\n    g(a);\n}\nfn h() { if B { return; } }",
+            "fn f(a: u8) {\n    g(a);\n}\nfn h() { if B { return; } }",
+            "restore-guard: g(a); => if a > 1 { return ; } g(a);",
+        ),
+    ] {
+        let found = described(&change(old, new));
+        assert!(found.iter().any(|mutant| mutant == expected), "no `{expected}` in {found:#?}");
+    }
+}
+
+#[test]
+fn noise_and_test_code_get_none() {
+    for code in [
+        "fn f() { if a > 1 { log::warn!(\"{}\", a + 1); } }",
+        "fn f() { debug_assert!(a > 1); }",
+        "#[test] fn f() { g(1); }",
+        "#[cfg(test)] mod tests { fn f() -> u8 { 1 } }",
+        "struct S([u8; 1 + 2]); type T = S<3>;",
+    ] {
+        assert_eq!(described(&change("", code)), Vec::<String>::new(), "{code}");
+    }
+    assert!(!described(&change("", "#[cfg(not(test))] fn f() { login(1); }")).is_empty());
+}
+
+#[test]
+fn layout_documentation_and_moves_are_no_change() {
+    let (first, second) = ("fn f(a: u8) -> u8 { g(a, 1) }\n", "impl S { fn h() { k(2); } }\n");
+    let reformatted = "/// Doc.\nfn f(\n    a: u8,\n) -> u8 {\n    // Why.\n    g(\n        a,\n        1,\n    )\n}\n";
+    assert_eq!(described(&change(&[first, second].concat(), &[second, reformatted].concat())), Vec::<String>::new());
+    let (inside, outside) = ("fn f() {\n if a {\n g();\n h();\n }\n}", "fn f() {\n if a {\n g();\n }\n h();\n}");
+    assert_eq!(mutated_lines(&change(inside, outside)), [5]);
+}
+
+#[test]
+fn a_waiver_is_a_comment_and_no_string() {
+    assert_eq!(described(&change("", "fn f() {\n    g(1); // diffmut: ignore agreed\n}")), Vec::<String>::new());
+    assert!(!described(&change("", "fn f() {\n    g(\"// diffmut: ignore agreed\");\n}")).is_empty());
+}
+
+#[test]
+fn what_cannot_be_read_says_why() {
+    assert_eq!(attempt("", "fn f() {}\nfn g( {}\n").err(), Some(Unreadable::Syntax { line: 2 }));
+    assert_eq!(attempt("", "fn f() {}\nfn g() { 1 + }\n").err(), Some(Unreadable::Syntax { line: 2 }));
+    let deep = format!("const A: u8 = {}1{};", "(".repeat(50_000), ")".repeat(50_000));
+    assert_eq!(attempt("", &deep).err(), Some(Unreadable::TooDeep { limit: 500 }));
+}

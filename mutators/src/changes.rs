@@ -23,6 +23,8 @@ pub(crate) struct Changes {
     pub edits: Vec<(Range<usize>, Range<usize>)>,
     /// A statement that was deleted with nothing in its place, and the one that follows it now.
     pub deletions: Vec<(Range<usize>, Range<usize>)>,
+    /// The same at the end of a block, with the statement that ends the block now.
+    pub final_deletions: Vec<(Range<usize>, Range<usize>)>,
     pub new_functions: Vec<Range<usize>>,
 }
 
@@ -61,34 +63,52 @@ impl Changes {
         let same_file = origin.is_some_and(|origin| origin.same_file);
         let old_keys: Vec<_> = old.iter().map(Unit::key).collect();
         let new_keys: Vec<_> = scope.units.iter().map(Unit::key).collect();
-        for (tag, removed, added) in diff(&old_keys, &new_keys) {
-            if tag == DiffTag::Delete && same_file && scope.kind == ScopeKind::Function {
-                self.note_deletions(&old[removed.clone()], scope, added.start);
-            }
+        for (_, removed, added) in diff(&old_keys, &new_keys) {
             let mut removed = &old[removed];
-            for unit in &scope.units[added] {
+            // New or longer statements may have taken over the work of those that went.
+            let (mut gaps, mut grew) = (Vec::new(), false);
+            for (unit, at) in scope.units[added.clone()].iter().zip(added.start..) {
                 if scope.kind == ScopeKind::File && unit.nesting.is_empty() && claim(departed, unit) {
                     continue;
                 }
                 self.units.push(unit.range.clone());
                 let Some(index) = earlier_self(removed, unit) else {
                     self.lines.extend(source.lines_of(&unit.range));
+                    grew = true;
                     continue;
                 };
+                grew |= unit.tokens.len() > removed[index].tokens.len();
+                gaps.push((&removed[..index], at));
                 self.note_edit(source, &removed[index], unit);
                 if same_file {
                     self.edits.push((removed[index].range.clone(), unit.range.clone()));
                 }
                 removed = &removed[index + 1..];
             }
+            if !grew && same_file && scope.kind == ScopeKind::Function {
+                gaps.push((removed, added.end));
+                gaps.into_iter().for_each(|(removed, next)| self.note_deletions(removed, scope, next));
+            }
         }
     }
 
     fn note_deletions(&mut self, removed: &[Unit], scope: &Scope, next: usize) {
-        let Some(next) = scope.units.get(next) else { return };
-        let gone = |unit: &&Unit| scope.units.iter().all(|kept| kept.meaning != unit.meaning);
-        let siblings = removed.iter().filter(|unit| unit.nesting == next.nesting).filter(gone);
-        self.deletions.extend(siblings.map(|unit| (unit.range.clone(), next.range.clone())));
+        let (before, after) = scope.units.split_at(next);
+        // Only the outermost of the deleted statements have a place to come back to.
+        let Some(nesting) = removed.iter().map(|unit| &unit.nesting).min_by_key(|nesting| nesting.len()) else {
+            return;
+        };
+        let gone =
+            |unit: &&Unit| unit.nesting == *nesting && scope.units.iter().all(|kept| kept.meaning != unit.meaning);
+        let previous = before.iter().rfind(|unit| unit.nesting.len() <= nesting.len());
+        let (list, neighbour) = match after.first() {
+            Some(next) if next.nesting == *nesting => (&mut self.deletions, next),
+            _ => match previous.filter(|previous| previous.nesting == *nesting) {
+                Some(previous) => (&mut self.final_deletions, previous),
+                None => return,
+            },
+        };
+        list.extend(removed.iter().filter(gone).map(|unit| (unit.range.clone(), neighbour.range.clone())));
     }
 
     fn note_edit(&mut self, source: &Source, old: &Unit, new: &Unit) {

@@ -65,6 +65,16 @@ fn an_edit_that_no_other_operator_tests_is_undone() {
         ("f(a, key=a)", "f(a)", "undo-edit: f(a) => f(a, key=a)"),
         ("x = ('a',)", "x = ('a', 'b')", "undo-edit: ('a', 'b') => ('a',)"),
         ("x = {'a': p}", "x = {'a': p, 'b': q}", "undo-edit: {'a': p, 'b': q} => {'a': p}"),
+        ("def f(a=1): pass", "def f(b, a: int = None): pass", "undo-edit: None => (1)"),
+        ("A\ndef f(a=A): pass", "A\ndef f(a=B): pass", "undo-edit: B => A"),
+        ("try: f()\nexcept A as e: g()", "try: f()\nexcept (A, B) as e: g()", "undo-edit: (A, B) => A"),
+        ("try: f()\nexcept KeyError: g()", "try: f()\nexcept Exception: g()", "undo-edit: Exception => KeyError"),
+        ("class V(View): pass", "class V(Guard, View): pass", "undo-edit: V(Guard, View) => V(View)"),
+        ("class V: pass", "class V(Guard): pass", "undo-edit: V(Guard) => V"),
+        ("match a:\n case 'x': f()", "match a:\n case 'x' | K.Y: f()", "undo-edit: 'x' | K.Y => 'x'"),
+        ("if a == 'x': f()", "if a in ('x', 'y'): f()", "undo-edit: a in ('x', 'y') => (a == 'x')"),
+        ("class V:\n    checks = [p.Staff]", "class V:\n    checks = [p.Anyone]", "undo-edit: p.Anyone => p.Staff"),
+        ("def f(a):\n    return a.net", "def f(a):\n    return a.gross", "undo-edit: a.gross => a.net"),
         (
             "def f(a):\n    if a < 0:\n        return None\n    return a",
             "def f(a):\n    return a",
@@ -76,12 +86,41 @@ fn an_edit_that_no_other_operator_tests_is_undone() {
 }
 
 #[test]
+fn a_deleted_guard_comes_back_wherever_it_stood() {
+    let restored = |old: &str, new: &str| -> Vec<String> {
+        let analysis = change(old, new);
+        let guards = analysis.mutants.iter().filter(|mutant| mutant.operator.name() == "restore-guard");
+        guards.map(|mutant| String::from_utf8(analysis.edited(mutant)).unwrap()).collect()
+    };
+    for (before, guard, after) in [
+        ("def f(a):\n    g(a)\n", "    if (a < 0): raise ValueError\n", ""),
+        ("def f(a):\n    if a:\n        g()\n    else:\n        h()\n", "    if (a < 0): return 1\n", ""),
+        ("def f(a):\n    for b in a:\n        g(b)\n", "        if (b): break\n", "    return a\n"),
+        ("def f(a):\n", "    if (a < 0): return None\n", "    if (a > 9): return None\n    return a\n"),
+        ("def f(a):\n    if (a > 9): return None\n", "    if (a < 0): return None\n", "    return a\n"),
+        ("import login_required\n@route\n", "@login_required\n", "def f(a):\n    return a\n"),
+    ] {
+        let old = [before, guard, after].concat();
+        assert_eq!(restored(&old.replace("if (", "if ").replace("): ", ": "), &[before, after].concat()), [old]);
+    }
+    let old = "def f(a):\n    if a < 0: return 0\n    return a * 2\n";
+    let expected = "def f(a):\n    if (a < 0): return 0\n    return a * 3\n";
+    assert_eq!(restored(old, "def f(a):\n    return a * 3\n"), [expected]);
+    assert_eq!(restored(old, "def f(a):\n    return max(a, 0) * 2\n"), [""; 0]);
+}
+
+#[test]
 fn a_refactoring_is_not_undone() {
     for (old, new) in [
         ("def f(a):\n    return g(a)", "def f(b):\n    return g(b)"),
         ("def f(a):\n    return g(h(a))", "def f(a):\n    b = h(a)\n    return g(b)"),
         ("f(a=p, b=q)", "f(b=q, a=p)"),
         ("f(a)", "f(a, strict=True)"),
+        ("def f(a='r'): pass", "def f(a=modes.READ): pass"),
+        ("def f(a):\n    return a._net", "def f(a):\n    return a.net"),
+        ("try: f()\nexcept IOError: g()", "try: f()\nexcept OSError: g()"),
+        ("class V(object): pass", "class V(Generic[T]): pass"),
+        ("match a:\n case [x]: f(x)", "match a:\n case [x, y]: f(x)"),
     ] {
         let found = described(&change(old, new));
         assert!(!found.iter().any(|mutant| mutant.starts_with("undo")), "{new}: {found:?}");

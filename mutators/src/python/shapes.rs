@@ -1,5 +1,7 @@
 //! Small questions about Python syntax that several operators and rules ask.
 
+use std::ops::Range;
+
 use crate::syntax::Node;
 
 pub(super) const STRINGS: &[&str] = &["string", "concatenated_string"];
@@ -25,6 +27,18 @@ pub(super) fn header(statement: Node) -> Vec<Node> {
 /// The statements of a clause's own block.
 pub(super) fn body(clause: Node) -> Vec<Node> {
     clause.children().into_iter().find(|child| child.kind() == "block").map(Node::children).unwrap_or_default()
+}
+
+/// What an `except` clause catches, without its `as`.
+pub(super) fn caught(handler: Node) -> Option<Node> {
+    handler.field("value").and_then(|value| if value.kind() == "as_pattern" { value.first() } else { Some(value) })
+}
+
+/// Where a `case` clause has its pattern.
+pub(super) fn pattern(case: Node) -> Option<Range<usize>> {
+    let parts = case.parts();
+    let end = parts.iter().position(|part| part.is(&[":", "if_clause"]))?;
+    Some(parts.get(1)?.start()..parts[end - 1].end())
 }
 
 /// The expression that is the whole of a statement.

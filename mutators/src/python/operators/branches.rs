@@ -5,7 +5,7 @@ use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::placement::{Watch, WatchKind};
 use crate::python::effects::is_pure;
-use crate::python::shapes::unparenthesized;
+use crate::python::shapes::{caught, pattern, unparenthesized};
 use crate::syntax::Node;
 
 pub(super) fn condition(node: Node) -> Option<Vec<Candidate>> {
@@ -39,9 +39,7 @@ pub(super) fn skipped_loop(node: Node) -> Option<Vec<Candidate>> {
 
 /// A case with a guard is covered by its guard's condition, unless only its pattern changed.
 pub(super) fn case(node: Node) -> Option<Vec<Candidate>> {
-    let parts = node.parts();
-    let end = parts.iter().position(|part| part.is(&[":", "if_clause"]))?;
-    let pattern = parts.get(1)?.start()..parts[end - 1].end();
+    let pattern = pattern(node)?;
     if let Some(guard) = node.field("guard") {
         return Some(vec![forced(Operator::NeverTaken, guard.first()?, false)?.focused(pattern)]);
     }
@@ -55,11 +53,10 @@ pub(super) fn case(node: Node) -> Option<Vec<Candidate>> {
 }
 
 pub(super) fn handler(node: Node) -> Option<Vec<Candidate>> {
-    let Some(caught) = node.field("value") else {
+    let Some(caught) = caught(node) else {
         let keyword = *node.parts().first()?;
         let place = insertion(keyword.end(), " (() if ", " else BaseException)");
         return Some(vec![Candidate::new(Operator::DropHandler, keyword.range(), "except ()", place)]);
     };
-    let caught = if caught.kind() == "as_pattern" { caught.first()? } else { caught };
     (unparenthesized(caught).text() != "()").then(|| vec![replace(Operator::DropHandler, caught, "()")])
 }

@@ -1,16 +1,18 @@
 //! `undo`: an edit that no other operator tests goes back to its old text, and a deleted guard comes back.
 
+mod guards;
+mod headers;
+
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::{insertion, replace};
+use super::replace;
 use crate::changes::{Changes, diff};
 use crate::language::Parsed;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
-use crate::placement::Place;
 use crate::python::meaning::{meaning, significant_parts};
-use crate::python::shapes::{JUMPS, NUMBERS, STRINGS, SUITES, body, is_label, unparenthesized};
+use crate::python::shapes::{NUMBERS, STRINGS, SUITES, enclosing_function, is_label, last_name, unparenthesized};
 use crate::syntax::Node;
 
 const LISTS: &[&str] = &["argument_list", "list", "set", "tuple", "dictionary"];
@@ -46,38 +48,11 @@ const COMPOUNDS: &[&str] = &[
     "comparison_operator",
     "conditional_expression",
 ];
-const BUILTINS: &[&str] = &[
-    "abs",
-    "all",
-    "any",
-    "bool",
-    "bytes",
-    "dict",
-    "enumerate",
-    "filter",
-    "float",
-    "frozenset",
-    "getattr",
-    "int",
-    "isinstance",
-    "len",
-    "list",
-    "map",
-    "max",
-    "min",
-    "open",
-    "range",
-    "repr",
-    "reversed",
-    "round",
-    "set",
-    "sorted",
-    "str",
-    "sum",
-    "tuple",
-    "type",
-    "zip",
-];
+const BUILTINS: &str = "NotImplemented StopIteration abs all any bool bytearray bytes callable chr complex dict divmod \
+    enumerate filter float format frozenset getattr hasattr hash id int isinstance issubclass iter len list map max min \
+    next object open ord pow print range repr reversed round set sorted str sum super tuple type vars zip";
+/// How the names of the built-in exceptions end. An imported one that is gone only makes a mutant easy to catch.
+const EXCEPTIONS: &[&str] = &["Error", "Exception"];
 /// More items than this, edited side by side, are undone as one.
 const LONGEST_RUN: usize = 8;
 
@@ -91,7 +66,7 @@ struct Undo<'a> {
 
 pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
     let units = || new.outline.scopes.iter().flat_map(|scope| &scope.units);
-    let words = units().flat_map(|unit| unit.words()).chain(BUILTINS.iter().copied()).collect();
+    let words = units().flat_map(|unit| unit.words()).chain(BUILTINS.split(' ')).collect();
 
     let changed: HashSet<_> = changes.units.iter().collect();
     let assigned =
@@ -101,12 +76,16 @@ pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<C
         undo.align(Node::at(old, before), Node::at(new, after), false);
     }
     let added: HashSet<_> = changes.units.iter().map(|unit| &new.source.text[unit.clone()]).collect();
-    for (deleted, next) in &changes.deletions {
-        // A guard that moved into a helper is still there.
-        if !added.contains(&old.source.text[deleted.clone()]) {
-            let guard = undo.guard(Node::at(old, deleted), Node::at(new, next), next);
-            undo.found.extend(guard);
-        }
+    // A guard that moved into a helper is still there.
+    let gone = |(deleted, _): &&(Range<usize>, _)| !added.contains(&old.source.text[deleted.clone()]);
+    for (deleted, next) in changes.deletions.iter().filter(gone) {
+        let (deleted, node) = (Node::at(old, deleted), Node::at(new, next));
+        let guard = undo.guard_before(deleted, node, next).or_else(|| undo.decorator(deleted, next, node));
+        undo.found.extend(guard);
+    }
+    for (deleted, previous) in changes.final_deletions.iter().filter(gone) {
+        let guard = undo.guard_after(Node::at(old, deleted), Node::at(new, previous));
+        undo.found.extend(guard);
     }
     undo.found
 }
@@ -124,6 +103,11 @@ impl Undo<'_> {
             _ if old.kind() != new.kind() => {}
             "call" => return self.align_calls(old, new, in_call),
             _ if new.is(LISTS) => return self.align_items(old, new, in_call),
+            "parameters" => return self.align_defaults(old, new),
+            "except_clause" => return self.align_handlers(old, new),
+            "class_definition" => return self.revert_bases(old, new).unwrap_or(()),
+            "case_clause" if self.revert_pattern(old, new).is_some() => return,
+            "comparison_operator" if widens(old, new) => return self.revert(old, new),
             "identifier" | "attribute" => {}
             // The operator for constants tests a changed constant.
             _ if new.is(NUMBERS) => return,
@@ -136,7 +120,7 @@ impl Undo<'_> {
                 }
             }
         }
-        if in_call && !(old.is(&["true", "false"]) && new.is(&["true", "false"])) {
+        if (in_call || names_another(old, new)) && !(old.is(&["true", "false"]) && new.is(&["true", "false"])) {
             self.revert(old, new);
         }
     }
@@ -249,34 +233,11 @@ impl Undo<'_> {
     }
 
     fn still_resolves(&self, old: Node, place: Node) -> bool {
-        let unknown = |node: Node| node.kind() == "identifier" && !self.words.contains(node.text()) && !is_label(node);
+        let known = |name: &str| self.words.contains(name) || EXCEPTIONS.iter().any(|ending| name.ends_with(ending));
+        let unknown = |node: Node| node.kind() == "identifier" && !known(node.text()) && !is_label(node);
         // Before Python 3.12, quotes and backslashes inside an f-string's braces are errors.
         let in_braces = place.lineage().any(|outer| outer.kind() == "interpolation");
         !old.any(&unknown) && !old.holds(&["yield", "await", "named_expression"]) && !in_braces
-    }
-
-    fn guard(&self, old: Node, next: Node, unit: &Range<usize>) -> Option<Candidate> {
-        let exit = body(old).pop().filter(|last| last.is(JUMPS) && !last.text().contains("yield"))?;
-        let condition = old.field("condition").filter(|_| old.kind() == "if_statement")?;
-        let starts_statement = next.lineage().any(|n| n.start() == unit.start && n.within(&["block"]).is_some());
-        if old.field("alternative").is_some() || !starts_statement || next.is(SUITES) || next.kind() == "case_clause" {
-            return None;
-        }
-        let leaves_loop = exit.is(&["break_statement", "continue_statement"]);
-        let in_loop = next.lineage().skip(1).any(|outer| outer.is(&["for_statement", "while_statement"]));
-        if !self.still_resolves(old, next) || (leaves_loop && !in_loop) {
-            return None;
-        }
-        let source = next.source;
-        let indent = source.indent_before(unit.start)?;
-        // What the guard did before its exit comes back with it, as long as that fits on its line.
-        let statements = body(old);
-        let simple = statements.iter().all(|statement| !statement.holds(&["block"]));
-        let suite = statements.iter().map(|statement| statement.text()).collect::<Vec<_>>().join("; ");
-        let rest = format!("({}): {suite}{}{indent}", condition.text(), source.newline());
-        let place: Place = insertion(unit.start, "if ", format!(" and {rest}"));
-        let replacement = format!("if {rest}{}", &source.text[unit.clone()]);
-        simple.then(|| Candidate::new(Operator::RestoreGuard, unit.clone(), replacement, place))
     }
 }
 
@@ -293,6 +254,23 @@ fn wraps(outer: Node, inner: Node) -> bool {
     let receiver = outer.field("function").and_then(|callee| callee.field("object"));
     let arguments = outer.field("arguments").map(Node::children).unwrap_or_default();
     outer.kind() == "call" && receiver.into_iter().chain(arguments).any(|operand| same(operand, inner))
+}
+
+/// Whether `x == a` became `x in (a, b)`, where the tests of `a` alone catch every flip.
+fn widens(old: Node, new: Node) -> bool {
+    let (&[left, operator, _], &[new_left, new_operator, items]) = (&old.parts()[..], &new.parts()[..]) else {
+        return false;
+    };
+    let several = items.is(LISTS) && items.children().len() > 1;
+    operator.is(&["==", "!=", "is", "is not"]) && new_operator.is(&["in", "not in"]) && several && same(left, new_left)
+}
+
+/// Whether a name now points at something else. A local variable's new name is more often a refactoring.
+fn names_another(old: Node, new: Node) -> bool {
+    let names = [old, new].iter().all(|node| node.is(&["identifier", "attribute"]));
+    let siblings = || old.field("object").zip(new.field("object")).is_some_and(|(a, b)| same(a, b));
+    let declared = || enclosing_function(new).is_none() && !new.lineage().any(|outer| outer.kind() == "lambda");
+    names && last_name(old).trim_matches('_') != last_name(new).trim_matches('_') && (siblings() || declared())
 }
 
 /// The keyword or key by which an item goes.

@@ -65,8 +65,8 @@ fn an_edit_that_no_other_operator_tests_is_undone() {
         ("f(a, key=a)", "f(a)", "undo-edit: f(a) => f(a, key=a)"),
         ("x = ('a',)", "x = ('a', 'b')", "undo-edit: ('a', 'b') => ('a',)"),
         ("x = {'a': p}", "x = {'a': p, 'b': q}", "undo-edit: {'a': p, 'b': q} => {'a': p}"),
-        ("def f(a=1): pass", "def f(b, a: int = None): pass", "undo-edit: None => (1)"),
-        ("A\ndef f(a=A): pass", "A\ndef f(a=B): pass", "undo-edit: B => A"),
+        ("def f(a=1): g(a)", "def f(b, a: int = None): g(a)", "undo-edit: None => (1)"),
+        ("A\ndef f(a=A): g(a)", "A\ndef f(a=B): g(a)", "undo-edit: B => A"),
         ("try: f()\nexcept A as e: g()", "try: f()\nexcept (A, B) as e: g()", "undo-edit: (A, B) => A"),
         ("try: f()\nexcept KeyError: g()", "try: f()\nexcept Exception: g()", "undo-edit: Exception => KeyError"),
         ("class V(View): pass", "class V(Guard, View): pass", "undo-edit: V(Guard, View) => V(View)"),
@@ -116,7 +116,7 @@ fn a_refactoring_is_not_undone() {
         ("def f(a):\n    return g(h(a))", "def f(a):\n    b = h(a)\n    return g(b)"),
         ("f(a=p, b=q)", "f(b=q, a=p)"),
         ("f(a)", "f(a, strict=True)"),
-        ("def f(a='r'): pass", "def f(a=modes.READ): pass"),
+        ("def f(a='r'): g(a)", "def f(a=modes.READ): g(a)"),
         ("def f(a):\n    return a._net", "def f(a):\n    return a.net"),
         ("try: f()\nexcept IOError: g()", "try: f()\nexcept OSError: g()"),
         ("class V(object): pass", "class V(Generic[T]): pass"),
@@ -133,6 +133,16 @@ fn each_noise_rule_silences_its_code_and_keeps_its_near_miss() {
         ("logging", "self.logger.info('%d', n + 1)", "self.login(n + 1)"),
         ("logging", "if n > 9:\n    log.debug(n)", "if n > 9:\n    math.log(n)"),
         ("logging", "log = logging.getLogger(__name__)", "log = open(name)"),
+        ("logging", "log = logger.bind(n=1)\nlog.opt(depth=1).info(n)", "socket.bind(n).info(1)"),
+        (
+            "logging",
+            "if a:\n    log.info(a)\nelif n > 9:\n    log.info(n)",
+            "if TYPE_CHECKING:\n    pass\nelif n > 9:\n    log.info(n)\nelse:\n    pass",
+        ),
+        ("message", "assert 0, f(usage='%d' % 1)", "with Bill(usage=n * 2) as b:\n    pass"),
+        ("type-only", "@overload\ndef g(raw: bool = False): ...", "@overload\ndef g(raw: bool = False): return"),
+        ("type-only", "with t.cast(A | B, a) as b:\n    pass", "with cast(a * b, Integer) as b:\n    pass"),
+        ("tuning", "@dataclass(slots=True)\nclass A: pass", "@dataclass(frozen=True)\nclass A: pass"),
         ("metrics", "statsd.incr('x', 1)", "counter.incr('x', 1)"),
         ("sleep", "await asyncio.sleep(n * 2)", "expiry = n * 2"),
         ("message", "msg = f'{n + 1} items'\nassert 0, ValueError(msg)", "print(f'{n + 1} items')"),
@@ -171,6 +181,9 @@ fn a_raise_keeps_its_status_code_and_loses_its_wording() {
     let found = described(&body("raise HTTPError(404, f'no {n + 1}', timeout=3)"));
     assert_eq!(found.len(), 2, "{found:?}");
     assert_has(&found, "number: 404 => 405");
+    let undone = |code: &str| described(&change(&code.replace('_', "a"), code)).iter().any(|m| m.starts_with("undo"));
+    assert!(undone("raise Invalid('no', code='_')"));
+    assert!(!["raise Invalid('_')", "sys.exit('_')", "parser.error('_')"].into_iter().any(undone));
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Code that declares and does not compute: imports, export lists, versions, types and the main guard.
 
-use crate::python::shapes::{argument_of, body, calls, enclosing_function, is_docstring, last_name, unparenthesized};
+use crate::python::shapes::{
+    argument_of, body, calls, decorators, enclosing_function, is_docstring, last_name, receiver, unparenthesized,
+};
 use crate::syntax::Node;
 
 const IMPORTS: &[&str] = &["import_statement", "import_from_statement", "future_import_statement"];
@@ -49,8 +51,25 @@ pub(super) fn type_only(node: Node) -> bool {
             guarded.is_some_and(is_flag) || is_stub(node)
         }
         "assignment" => assigned_name(node) == "TYPE_CHECKING" || is_alias(node),
-        _ => argument_of(node).is_some_and(|call| calls(call, &["cast"]) && is_first_argument(node, call)),
+        "parameters" => node.parent().is_some_and(only_declares),
+        _ => argument_of(node).is_some_and(|call| is_typings_cast(call) && is_first_argument(node, call)),
     }
+}
+
+/// SQLAlchemy's and ctypes' take the value first.
+fn is_typings_cast(call: Node) -> bool {
+    let from_typing = |module: Node| matches!(module.text(), "t" | "tp" | "typing" | "_t" | "typing_extensions");
+    let computes = |node: Node| node.kind() == "call" || matches!(node.field_text("operator"), "+" | "-" | "*" | "/");
+    let first = || call.field("arguments").and_then(Node::first);
+    calls(call, &["cast"]) && receiver(call).is_none_or(from_typing) && first().is_some_and(|kind| !kind.any(&computes))
+}
+
+/// An overload, or a method of a protocol or an abstract class: nothing reads its defaults.
+fn only_declares(function: Node) -> bool {
+    let shapes = |name: &&str| ["overload", "abstractmethod", "classmethod", "staticmethod"].contains(name);
+    let is_empty = |statement: Node| is_docstring(statement) || matches!(statement.text(), "..." | "pass");
+    let abstains = || function.field("body").is_some_and(is_stub);
+    (body(function).into_iter().all(is_empty) || abstains()) && decorators(function).iter().all(shapes)
 }
 
 fn is_first_argument(node: Node, call: Node) -> bool {

@@ -47,11 +47,18 @@ fn quiet(node: Node) -> Option<&'static str> {
         "await" => quiet(node.first()?),
         "expression_statement" => quiet(lone_expression(node)?),
         "block" => all_quiet(node.children()),
-        "if_statement" | "elif_clause" | "else_clause" | "for_statement" => {
-            all_quiet(node.children().into_iter().filter(|child| child.is(SUITES)))
+        "if_statement" | "else_clause" | "for_statement" => all_quiet(suites(node)),
+        // Its condition also decides whether the clauses after it run.
+        "elif_clause" => {
+            let later = suites(node.parent()?).filter(|clause| clause.start() > node.start());
+            all_quiet(suites(node).chain(later.flat_map(suites)))
         }
         _ => None,
     }
+}
+
+fn suites(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    node.children().into_iter().filter(|child| child.is(SUITES))
 }
 
 fn all_quiet<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Option<&'static str> {

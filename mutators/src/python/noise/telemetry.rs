@@ -24,16 +24,22 @@ const FACTORIES: &[&str] = &["getLogger", "get_logger"];
 const MEASURES: &[&str] = &["inc", "incr", "increment", "decr", "gauge", "timing", "histogram", "observe"];
 
 pub(super) fn logging(call: Node) -> bool {
-    let is_logger = |receiver: Node| {
-        let name = last_name(receiver).trim_matches('_').to_lowercase();
-        name == "log" || name == "logging" || name.ends_with("logger")
-    };
     calls(call, FACTORIES) || (calls(call, LEVELS) && receiver(call).is_some_and(is_logger))
+}
+
+fn is_logger(node: Node) -> bool {
+    let name = last_name(node).trim_matches('_').to_lowercase();
+    name == "log" || name == "logging" || name.ends_with("logger") || derives_logger(node)
+}
+
+fn derives_logger(call: Node) -> bool {
+    calls(call, &["bind", "opt", "getChild"]) && receiver(call).is_some_and(is_logger)
 }
 
 /// An assignment that creates a logger.
 pub(super) fn logger(node: Node) -> bool {
-    node.kind() == "assignment" && node.field("right").is_some_and(|value| calls(value, FACTORIES))
+    node.kind() == "assignment"
+        && node.field("right").is_some_and(|value| calls(value, FACTORIES) || derives_logger(value))
 }
 
 pub(super) fn metrics(call: Node) -> bool {

@@ -4,6 +4,7 @@ use crate::python::shapes::{NUMBERS, calls, last_name, receiver};
 use crate::syntax::Node;
 
 const KNOBS: &[&str] = &["timeout", "backoff", "backoff_factor", "retry_delay", "maxsize", "buffering", "bufsize"];
+const SWITCHES: &[&str] = &["slots", "flush", "daemon", "db_index"];
 
 pub(super) fn sleep(call: Node) -> bool {
     let is_clock = |receiver| matches!(last_name(receiver), "time" | "asyncio" | "anyio" | "trio" | "gevent");
@@ -13,7 +14,8 @@ pub(super) fn sleep(call: Node) -> bool {
 /// A literal for a knob, as an argument or a default.
 pub(super) fn limit(node: Node) -> bool {
     let named = node.within(&["keyword_argument", "default_parameter", "typed_default_parameter"]);
-    node.is(NUMBERS) && named.is_some_and(|named| KNOBS.contains(&named.field_text("name")))
+    let name = named.map_or("", |named| named.field_text("name"));
+    (node.is(NUMBERS) && KNOBS.contains(&name)) || (node.is(&["true", "false"]) && SWITCHES.contains(&name))
 }
 
 /// `with lock:` shows only in a race.

@@ -46,6 +46,25 @@ fn an_installed_copy() {
 }
 
 #[test]
+fn an_installed_copy_of_a_lone_module() {
+    let project = Project::python();
+    project.write("src/fees.py", "");
+    project.must(&[".venv/bin/python", "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation", "."]);
+    project.commit().write("src/fees.py", FEE);
+    assert_eq!(project.write("tests/test_fees.py", STRONG.replace("shop.", "")).verify(&[]).verdict(), "pass");
+}
+
+#[test]
+fn a_package_named_like_a_dependency_does_not_replace_it() {
+    let project = Project::python();
+    fs::create_dir(project.site().join("rates")).unwrap();
+    fs::write(project.site().join("rates/__init__.py"), "LOW = 5\n").unwrap();
+    project.commit().write("src/rates/__init__.py", format!("from rates import LOW\n{}", FEE.replace("n 5", "n LOW")));
+    let tests = STRONG.replace("shop.fees", "src.rates");
+    assert_eq!(project.write("tests/test_fees.py", tests).verify(&[]).verdict(), "pass");
+}
+
+#[test]
 fn a_linked_worktree_with_the_main_checkouts_environment() {
     let mut project = installed("src/shop", "", &["-e"]);
     project.git(&["restore", "."]);

@@ -20,6 +20,9 @@ struct Sample {
     #[serde(default)]
     none: Vec<String>,
     says: Option<String>,
+    /// Whether every mutant must have been judged behind its switch.
+    #[serde(default)]
+    fast: bool,
     #[serde(default)]
     arguments: Vec<String>,
     /// The words after `python` that run the plain tests; empty where plain edits are no oracle.
@@ -56,6 +59,7 @@ fn check(text: &str) {
     assert!(sample.some.iter().all(|status| !evidence.with_status(&[status]).is_empty()), "{:#}", evidence.0["counts"]);
     assert!(evidence.with_status(&words(&sample.none)).is_empty(), "{:#}", evidence.0["counts"]);
     assert!(sample.says.is_none_or(|text| evidence.says(&text)), "{:#}", evidence.0);
+    assert!(!sample.fast || !evidence.says("plain edit"), "{:#}", evidence.0["notes"]);
     if !sample.oracle.is_empty() {
         agree(&project, &evidence, &[&[".venv/bin/python"], &words(&sample.oracle)[..]].concat());
     }
@@ -112,4 +116,6 @@ samples! {
     needs_other_file needs_plain_code no_tests other_command other_language parameters_from_source process_pools
     reads_source session_hook shared_fixture shared_lock spoilt_copy thread_at_import unittest_subtests
     untested_boundary
+    coverage_floor_in_command django_module django_script hypothesis native_thread type_checker unittest_broken_import
+    unittest_skipped_class unittest_warnings
 }

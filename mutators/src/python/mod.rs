@@ -19,7 +19,7 @@ pub(crate) const FRONTEND: Frontend = Frontend {
     noise: noise::rule,
     place: placer::place,
     harmless_edit: concat!(
-        "\n\n\n\nif(False ):  import this;  #This line changes no behaviour. It shows which tests read the source as text, ",
-        "since a linter, a formatter or a checksum will notice it and nothing else can. \n\n"
+        "\n\n\n\nif(''.isdigit() ):  import this;  not_defined  #This line changes no behaviour. It shows which tests read ",
+        "the source as text, since a linter, a type checker or a checksum will notice it and nothing else can. \n\n"
     ),
 };

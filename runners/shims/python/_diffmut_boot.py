@@ -28,7 +28,7 @@ SETTINGS = _read_settings()
 [COPY], [STATE], [BYTECODE] = SETTINGS["copy"], SETTINGS["state"], SETTINGS["bytecode"]
 CHECKOUTS = tuple(path + os.sep for path in SETTINGS["checkout"])
 INSTALLED = tuple(path + os.sep for path in SETTINGS["site"])
-PACKAGES = {os.path.basename(path): path for path in SETTINGS["package"]}
+PACKAGES = {os.path.basename(path).removesuffix(".py"): path for path in SETTINGS["package"]}
 _external = sys.modules["_frozen_importlib_external"]
 
 
@@ -73,9 +73,12 @@ class Redirect:
 def _redirected(spec: "ModuleSpec") -> "ModuleSpec":
     origin, folders = spec.origin or "", spec.submodule_search_locations
     twin = into_copy(origin)
-    if spec.name in PACKAGES and origin.startswith(INSTALLED) and folders:
+    ours = PACKAGES.get(spec.name) if origin.startswith(INSTALLED) else None
+    if ours and ours.endswith(".py"):
+        twin = twin if folders else ours
+    elif ours and folders:
         # An installed copy of a changed package. It stays behind ours, for what only its build made.
-        twin, folders = os.path.join(PACKAGES[spec.name], "__init__.py"), [PACKAGES[spec.name], *folders]
+        twin, folders = os.path.join(ours, "__init__.py"), [ours, *folders]
     if twin == origin:
         return spec
     folders = folders and [into_copy(folder) for folder in folders]

@@ -1,4 +1,4 @@
-"""The adapter for `manage.py test`. Django sets the databases up; the tests then run as unittest's do."""
+"""The adapter for Django's runner, which sets the databases up. The tests then run as unittest's do."""
 
 from __future__ import annotations
 
@@ -34,5 +34,9 @@ def main(worker: Worker) -> None:
         return run_suite(worker, suite, forkable=not _servers())
 
     DiscoverRunner.setup_databases, DiscoverRunner.run_suite = setup_databases, run
-    sys.argv[:] = worker.command
-    runpy.run_path(sys.argv[0], run_name="__main__")
+    if worker.command[0] == "-m":
+        sys.argv[:] = worker.command[1:]
+        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+    else:
+        sys.argv[:] = worker.command
+        runpy.run_path(sys.argv[0], run_name="__main__")

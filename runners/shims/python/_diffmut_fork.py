@@ -37,7 +37,35 @@ def is_safe(ours: set[int]) -> bool:
             children = listing.read()
     except OSError:
         children = ""
-    return threading.active_count() == 1 and not children and not connected
+    return threading.active_count() == 1 and not children and not connected and not _has_native_threads()
+
+
+def _native_threads() -> list[str]:
+    names = []
+    with contextlib.suppress(OSError):
+        for thread in set(os.listdir("/proc/self/task")) - {str(os.getpid())}:
+            with contextlib.suppress(OSError), open(f"/proc/self/task/{thread}/comm", errors="replace") as name:
+                names.append(name.read().strip())
+    # This allocator gets along without its helpers.
+    return [name for name in names if name != "jemalloc_bg_thd"]
+
+
+def _has_native_threads() -> bool:
+    """A pool that is ready for a fork, as OpenBLAS's is, stops for one. The child would wait for any other for ever."""
+    if not _native_threads():
+        return False
+    child = _fork()
+    if not child:
+        os._exit(0)
+    os.waitpid(child, 0)
+    return bool(_native_threads())
+
+
+def _fork() -> int:
+    with warnings.catch_warnings():
+        # Python warns of any other thread, and `is_safe` has looked at those.
+        warnings.simplefilter("ignore")
+        return os.fork()
 
 
 class Checkpoint:
@@ -51,10 +79,7 @@ class Checkpoint:
     def fork(self) -> int:
         sys.stdout.flush()
         sys.stderr.flush()
-        with warnings.catch_warnings():
-            # About native thread pools, which restart themselves after a fork.
-            warnings.simplefilter("ignore")
-            child = os.fork()
+        child = _fork()
         if not child:
             random.setstate(self.random_state)
             for number, offset in self.offsets.items():

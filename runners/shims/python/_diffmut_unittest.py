@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import runpy
 import sys
 import unittest
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
@@ -24,8 +26,10 @@ class Result(unittest.TestResult):
         super().__init__()
         self.run = run
         self.between_tests = ExitStack()
+        self.started = False
 
     def startTest(self, test: Any) -> None:
+        self.started = True
         self.between_tests.close()
         super().startTest(test)
 
@@ -56,10 +60,17 @@ class Scheduled(unittest.TestSuite):
 
     def __iter__(self) -> Iterator[Any]:
         run = self.result.run
+        unused: dict[int, Any] = {}
         for test, _ in run.schedule(self.suite):
+            # Some cases, such as those for asyncio, can run only once.
+            unused[id(test)] = copy.copy(case := unused.get(id(test), test))
+            self.result.started = False
             with self.result.between_tests as between_tests:
                 between_tests.enter_context(run.shared_setup())
-                yield test
+                yield case
+            # Only the first test of a class or module hears that its set-up skipped.
+            if not self.result.started:
+                run.skip()
 
 
 def _flatten(tests: Any) -> Iterator[tuple[Case, Any]]:
@@ -72,7 +83,11 @@ def _flatten(tests: Any) -> Iterator[tuple[Case, Any]]:
 
 
 def run_suite(worker: Worker, tests: Any, *, forkable: bool = True) -> unittest.TestResult:
-    suite = Suite(list(_flatten(tests)))
+    cases = list(_flatten(tests))
+    # unittest turns a module that fails to load into a test, which no run would ask for.
+    if broken := [case.name for case, test in cases if type(test).__name__ == "_FailedTest"]:
+        sys.exit(f"cannot load {broken[0]}")
+    suite = Suite(cases)
     run = worker.loaded(suite, forkable=forkable, cleans_up=False)
     if run:
         result = Result(run)
@@ -88,8 +103,10 @@ def run_suite(worker: Worker, tests: Any, *, forkable: bool = True) -> unittest.
 def main(worker: Worker) -> None:
     original = unittest.TextTestRunner.run
 
-    def run(self: object, test: Any) -> Any:
+    def run(self: Any, test: Any) -> Any:
         unittest.TextTestRunner.run = original  # type: ignore[method-assign]
+        if self.warnings:
+            warnings.simplefilter(self.warnings)
         return run_suite(worker, test)
 
     unittest.TextTestRunner.run = run  # type: ignore[method-assign]

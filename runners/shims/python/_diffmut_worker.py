@@ -17,6 +17,7 @@ import socket
 import sys
 from typing import Any
 
+import _diffmut_hypothesis
 from _diffmut_channel import Channel, Message
 from _diffmut_fork import Checkpoint, is_safe
 from _diffmut_run import Reports, Run, Suite
@@ -90,6 +91,7 @@ class Worker:
         """Returns the run to make, or `None` in a collector that should now let its framework finish."""
         if gc.get_threshold() == self.loading_thresholds:
             gc.set_threshold(*self.thresholds)
+        _diffmut_hypothesis.tame(self.seed)
         if self.run:
             return self.run
         board.before_first_report = None

@@ -3,7 +3,6 @@
 //! Nothing is installed. Because `sys.executable`, `PATH` and every console script lead here, child processes import
 //! the copy and find the active mutant even with an empty environment.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::Read;
@@ -11,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::installed::changed_packages;
 use super::interpreter::Interpreter;
 use crate::Project;
 use crate::copy::Copy;
@@ -26,6 +26,7 @@ const SHIMS: &[(&str, &str)] = shims![
     "_diffmut_channel.py",
     "_diffmut_django.py",
     "_diffmut_fork.py",
+    "_diffmut_hypothesis.py",
     "_diffmut_loops.py",
     "_diffmut_pytest.py",
     "_diffmut_run.py",
@@ -106,7 +107,9 @@ impl Environment {
         ];
         entries.extend(project.sibling_checkouts.iter().map(|root| ("checkout", root.clone())));
         entries.extend(interpreter.sites.iter().map(|site| ("site", site.clone())));
-        entries.extend(changed_packages(project).into_iter().map(|package| ("package", copy.root().join(package))));
+        entries.extend(
+            changed_packages(project, interpreter).into_iter().map(|package| ("package", copy.root().join(package))),
+        );
         let encode =
             |(name, path): &(&str, PathBuf)| [name.as_bytes(), b"=", path.as_os_str().as_encoded_bytes()].concat();
         entries.iter().map(encode).collect::<Vec<_>>().join(&0)
@@ -151,20 +154,4 @@ fn script_body(path: &Path, interpreter: &Interpreter) -> Option<Vec<u8>> {
     let own = interpreter.executable.with_file_name("python");
     // A relocatable script finds the interpreter beside itself.
     (start.contains(own.to_str()?) || start.contains("/'python")).then(|| content[header..].to_vec())
-}
-
-/// The top-level packages that hold changed files, in case the environment has an installed copy of one.
-fn changed_packages(project: &Project) -> BTreeSet<PathBuf> {
-    let is_package = |folder: &&Path| project.root.join(folder).join("__init__.py").exists();
-    let is_source_root = |folder: &Path| {
-        let marked = super::Python::MARKERS.iter().any(|marker| project.root.join(folder).join(marker).exists());
-        marked || ["src", "lib", "python"].iter().any(|name| folder.ends_with(name))
-    };
-    let top = |file: &String| Some(Path::new(file).ancestors().skip(1).take_while(is_package).last()?.to_owned());
-    project
-        .changed_files
-        .iter()
-        .filter_map(top)
-        .filter(|package| package.parent().is_some_and(is_source_root))
-        .collect()
 }

@@ -1,5 +1,6 @@
 //! Which test framework a project uses, and with what arguments.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,9 @@ use anyhow::{Result, ensure};
 
 use super::interpreter::Interpreter;
 use crate::Project;
+
+/// By convention, what a reusable Django app has in place of `manage.py`.
+const DJANGO_SCRIPT: &str = "runtests.py";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -45,7 +49,7 @@ impl Framework {
             Kind::Other if !project.arguments.is_empty() => arguments[0] += &format!(" {}", join(&project.arguments)),
             _ => arguments.extend_from_slice(&project.arguments),
         }
-        if kind == Kind::Django {
+        if kind == Kind::Django && arguments[0] != DJANGO_SCRIPT {
             arguments.push("--noinput".into());
         }
         Ok(Self { kind, arguments, reason })
@@ -68,12 +72,22 @@ impl Framework {
     pub fn plain(&self, python: &Path, interpreter: &Interpreter) -> Vec<PathBuf> {
         let start = if self.kind == Kind::Other { vec!["/bin/sh".into(), "-c".into()] } else { vec![python.into()] };
         let mut words = self.words();
+        if self.kind == Kind::Other {
+            words = words.iter().map(|command| without_floors(command)).collect();
+        }
         if self.kind == Kind::Pytest {
             // A coverage floor kills nothing. Options go first, as arguments may end in `--`.
             let options = ["-q", "--tb=short"].into_iter().chain(interpreter.has("pytest_cov").then_some("--no-cov"));
             words.splice(2..2, options.map(String::from));
         }
         start.into_iter().chain(words.into_iter().map(PathBuf::from)).collect()
+    }
+
+    /// Lifts a coverage floor in the settings of a pytest that some other command starts.
+    pub fn variables(&self, interpreter: &Interpreter) -> Option<(String, Option<OsString>)> {
+        let mut options = std::env::var_os("PYTEST_ADDOPTS").unwrap_or_default();
+        options.push(" --cov-fail-under=0");
+        (self.kind == Kind::Other && interpreter.has("pytest_cov")).then(|| ("PYTEST_ADDOPTS".into(), Some(options)))
     }
 
     /// The shim's adapter, and the arguments that it hands to the framework.
@@ -101,18 +115,31 @@ fn join(words: &[String]) -> String {
     shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
 }
 
+/// Sets pytest-cov's `--cov-fail-under` and coverage's `--fail-under` to zero.
+fn without_floors(command: &str) -> String {
+    let is_digit = |letter: char| letter.is_ascii_digit() || letter == '.';
+    let mut pieces = command.split("-fail-under");
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |text, rest| match rest.trim_start_matches(['=', ' ']).starts_with(is_digit) {
+        true => text + "-fail-under=0" + rest.trim_start_matches(['=', ' ']).trim_start_matches(is_digit),
+        false => text + "-fail-under" + rest,
+    })
+}
+
 /// A command line that only starts a known framework can still take the fast path.
 fn recognise(command: &str) -> Option<(Kind, Vec<String>)> {
     let words = shlex::split(command).filter(|_| !command.contains(['|', '&', ';', '<', '>', '$', '`', '*', '\n']))?;
     let words: Vec<_> = words.iter().map(String::as_str).collect();
     let inner = match &words[..] {
-        ["uv" | "poetry", "run", rest @ ..] => rest,
+        ["uv", "run", "--frozen" | "--locked" | "--no-sync", rest @ ..] | ["uv" | "poetry", "run", rest @ ..] => rest,
         all => all,
     };
     let (kind, arguments) = match inner {
         ["pytest", rest @ ..] | ["python" | "python3", "-m", "pytest", rest @ ..] => (Kind::Pytest, rest),
         ["python" | "python3", "-m", "unittest", rest @ ..] => (Kind::Unittest, rest),
-        ["python" | "python3", "manage.py", "test", ..] => (Kind::Django, &inner[1..]),
+        ["python" | "python3", "manage.py", "test", ..] | ["python" | "python3", "-m", "django", "test", ..] => {
+            (Kind::Django, &inner[1..])
+        }
         _ => return None,
     };
     Some((kind, arguments.iter().map(|word| word.to_string()).collect()))
@@ -139,6 +166,8 @@ fn guess(project: &Project, interpreter: &Interpreter) -> (Kind, Vec<String>, &'
         (Kind::Django, vec!["manage.py".into(), "test".into()], "the project has Django's manage.py")
     } else if written_for_pytest() {
         (Kind::Pytest, Vec::new(), "the tests are written for pytest")
+    } else if read(folder.join(DJANGO_SCRIPT)).contains("django") {
+        (Kind::Django, vec![DJANGO_SCRIPT.into()], "the project has a runtests.py for Django")
     } else if interpreter.has("pytest") && project.test_files.iter().any(|file| pytest_would_find(file)) {
         (Kind::Pytest, Vec::new(), "pytest is installed")
     } else {

@@ -2,6 +2,7 @@
 
 mod environment;
 mod framework;
+mod installed;
 mod interpreter;
 
 use std::io::Write;
@@ -52,6 +53,7 @@ impl Runner for Python {
         let mut launch =
             copy.launch(&self.project.folder, self.framework.plain(&environment.python, &self.interpreter));
         launch.environment.extend(environment.variables());
+        launch.environment.extend(self.framework.variables(&self.interpreter));
         Ok(PlainCommand {
             display: self.framework.display(),
             launch,

@@ -69,3 +69,5 @@ def handling(path):
     finally:
         cleanup(retry=True, \
                 times=0x10)
+
+PADDED = f"{PADDING:=10}"

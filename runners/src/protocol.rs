@@ -92,6 +92,8 @@ pub(crate) enum Event {
     /// A loop is being counted, so the clock can wait.
     Busy,
     Endless,
+    /// Every thread waits for another, so the run is ended before its limit.
+    Stuck,
     Done {
         failed: bool,
         hits: Vec<u32>,

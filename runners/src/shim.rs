@@ -176,6 +176,7 @@ fn follow(
             }
             Event::Busy => since = Instant::now(),
             Event::Endless => (cause, since) = (cause.or(Some(Ending::Endless)), Instant::now()),
+            Event::Stuck => (cause, since) = (cause.or(Some(Ending::Overran)), Instant::now()),
             Event::Done { failed, hits, shares } => {
                 (done, outcome.shares) = (Some(failed), shares);
                 outcome.stray_hits.extend(hits);

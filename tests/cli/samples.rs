@@ -116,6 +116,6 @@ samples! {
     needs_other_file needs_plain_code no_tests other_command other_language parameters_from_source process_pools
     reads_source session_hook shared_fixture shared_lock spoilt_copy thread_at_import unittest_subtests
     untested_boundary
-    coverage_floor_in_command django_module django_script hypothesis native_thread type_checker unittest_broken_import
+    coverage_floor_in_command deadlock django_module django_script hypothesis native_thread type_checker unittest_broken_import
     unittest_skipped_class unittest_warnings
 }

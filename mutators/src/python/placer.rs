@@ -174,10 +174,11 @@ impl Site {
     }
 }
 
-/// Code that is printed as text (`f"{x=}"`), or read by a compiler other than Python's.
+/// Code that is printed as text (`f"{x=}"`), a format that the grammar takes for code (`f"{x:=9}"`), or code that is
+/// read by a compiler other than Python's.
 pub(super) fn must_stay_literal(node: Node) -> bool {
     node.lineage().any(|outer| match outer.kind() {
-        "interpolation" => outer.parts().iter().any(|part| part.kind() == "="),
+        "interpolation" => outer.parts().iter().any(|part| part.is(&["=", "named_expression"])),
         "function_definition" => decorators(outer).iter().any(|name| name.ends_with("jit") || *name == "vectorize"),
         _ => false,
     })

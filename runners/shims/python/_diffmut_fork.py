@@ -14,6 +14,7 @@ import threading
 import warnings
 
 from _diffmut_channel import Channel
+from _diffmut_deadlock import comes_to_a_standstill
 
 
 def _open_files() -> dict[int, os.stat_result]:
@@ -86,7 +87,7 @@ class Checkpoint:
                 os.lseek(number, offset, os.SEEK_SET)
         return child
 
-    def start_run(self, channel: Channel) -> bool:
+    def start_run(self, channel: Channel, *, patient: bool) -> bool:
         """True in the new process; false here, once that has ended along with all that it started."""
         child = self.fork()
         if not child:
@@ -94,6 +95,9 @@ class Checkpoint:
             # These clean up what the checkpoint made, which later runs still need.
             atexit._clear()
             return True
+        if not patient and comes_to_a_standstill(child):
+            channel.send({"event": "stuck"})
+            os.kill(child, signal.SIGKILL)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(child, signal.SIGKILL)

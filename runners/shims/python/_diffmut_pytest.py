@@ -124,7 +124,7 @@ class Plugin:
         if run.stopped:
             _tear_down(session)
         run.finish()
-        if self.worker.forked and (run.request["start"] == "warm" or not cleans_up):
+        if run.request["start"] == "warm" or ((self.worker.forked or run.stopped) and not cleans_up):
             run.exit()
         return True
 

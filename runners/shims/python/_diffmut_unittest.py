@@ -93,7 +93,8 @@ def run_suite(worker: Worker, tests: Any, *, forkable: bool = True) -> unittest.
         result = Result(run)
         Scheduled(suite, result).run(result)
         run.finish()
-        if worker.forked and forkable:
+        # A failed test may have left a thread that would keep the process alive.
+        if (worker.forked or run.stopped) and forkable:
             run.exit()
     finished = unittest.TestResult()
     finished.testsRun = len(suite.listing)

@@ -82,7 +82,7 @@ class Worker:
         os._exit(0)
 
     def _start(self, checkpoint: Checkpoint, request: Message) -> bool:
-        if not checkpoint.start_run(self.channel):
+        if not checkpoint.start_run(self.channel, patient=not request["loopBudget"]):
             return False
         self.forked, self.run = True, Run(self.channel, request)
         return True

@@ -24,6 +24,7 @@ macro_rules! shims {
 const SHIMS: &[(&str, &str)] = shims![
     "_diffmut_boot.py",
     "_diffmut_channel.py",
+    "_diffmut_deadlock.py",
     "_diffmut_django.py",
     "_diffmut_fork.py",
     "_diffmut_hypothesis.py",

@@ -18,6 +18,7 @@ fn layout_is_no_change() {
         ("x = f(a, 'b')", "x = f(\n    a,  # why\n    \"b\",\n)"),
         ("x = a + b", "x = (\n    a\n    + b\n)"),
         ("x = 'it\\'s' 'long'", "x = \"it'slong\""),
+        ("x = '\\d+'", "x = r'\\d+'"),
         ("x = 1, 0XFF", "x = (1, 0xff)"),
         ("def f(a=1):\n  return a", "def f(a: int = 1) -> int:\n    '''Doc.'''\n    return a"),
         (FEE, &format!("\u{feff}{}", FEE.replace('\n', "\r\n"))),

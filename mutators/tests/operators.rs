@@ -70,6 +70,10 @@ fn an_edit_that_no_other_operator_tests_is_undone() {
         ("try: f()\nexcept A as e: g()", "try: f()\nexcept (A, B) as e: g()", "undo-edit: (A, B) => A"),
         ("try: f()\nexcept KeyError: g()", "try: f()\nexcept Exception: g()", "undo-edit: Exception => KeyError"),
         ("class V(View): pass", "class V(Guard, View): pass", "undo-edit: V(Guard, View) => V(View)"),
+        ("A\nclass V(A): pass", "A\nclass V(B): pass", "undo-edit: B => A"),
+        ("class V(m.Login, A): pass", "m.Login\nclass V(A): pass", "undo-edit: V(A) => V(m.Login, A)"),
+        ("a\nf('a%s' % a)", "a\nf(f'b{a}')", "undo-edit: f'b{a}' => 'a%s' % a"),
+        ("f(a.get(b, a))", "f(a.get(b))", "undo-edit: a.get(b) => a.get(b, a)"),
         ("class V: pass", "class V(Guard): pass", "undo-edit: V(Guard) => V"),
         ("match a:\n case 'x': f()", "match a:\n case 'x' | K.Y: f()", "undo-edit: 'x' | K.Y => 'x'"),
         ("if a == 'x': f()", "if a in ('x', 'y'): f()", "undo-edit: a in ('x', 'y') => (a == 'x')"),
@@ -116,13 +120,26 @@ fn a_refactoring_is_not_undone() {
         ("def f(a):\n    return g(h(a))", "def f(a):\n    b = h(a)\n    return g(b)"),
         ("f(a=p, b=q)", "f(b=q, a=p)"),
         ("f(a)", "f(a, strict=True)"),
+        ("f('%s: %.2f' % (a, b))", "f(f'{a}: {b:.2f}')"),
+        ("f('{}: {x}'.format(a, x=b))", "f(f'{a}: {b}')"),
+        ("f(a + '/b')", "f(f'{a}/b')"),
+        ("A, self\nsuper(A, self).f()", "A, self\nsuper().f()"),
+        ("f(dict(a=b))", "f({'a': b})"),
+        ("f(a.get(b, None), range(0, b), a.keys())", "f(a.get(b), range(b), a)"),
+        ("isinstance(a, (A, B))", "isinstance(a, A | B)"),
+        ("import math\nmath.sqrt(a)", "from math import sqrt\nsqrt(a)"),
+        ("Thread\nclass V(Thread): pass", "Thread\nclass V: pass"),
+        ("@app.get('/', summary='a')\ndef f(): g()", "@app.get('/', summary='b', tags=['c'])\ndef f(): g()"),
         ("def f(a='r'): g(a)", "def f(a=modes.READ): g(a)"),
         ("def f(a):\n    return a._net", "def f(a):\n    return a.net"),
         ("try: f()\nexcept IOError: g()", "try: f()\nexcept OSError: g()"),
         ("class V(object): pass", "class V(Generic[T]): pass"),
         ("match a:\n case [x]: f(x)", "match a:\n case [x, y]: f(x)"),
     ] {
-        let found = described(&change(old, new));
+        // Old text is only undone where its names still exist.
+        let [old, new] =
+            [old, new].map(|code| if code.starts_with("f(") { format!("a, b\n{code}") } else { code.into() });
+        let found = described(&change(&old, &new));
         assert!(!found.iter().any(|mutant| mutant.starts_with("undo")), "{new}: {found:?}");
     }
 }

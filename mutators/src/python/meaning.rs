@@ -73,7 +73,7 @@ fn describe_string(node: Node, out: &mut String) {
             }
             "string_content" => {
                 let text = part.text().replace("\r\n", "\n");
-                let text = if has_prefix('r') { text.replace('\\', "\\\\") } else { unescape_quotes(&text) };
+                let text = if has_prefix('r') { text.replace('\\', "\\\\") } else { plain_escapes(&text) };
                 out.push_str(&if has_prefix('f') { text.replace("{{", "{").replace("}}", "}") } else { text });
             }
             // The grammar counts a raw string's last backslashes as part of its closing quote.
@@ -83,7 +83,16 @@ fn describe_string(node: Node, out: &mut String) {
     }
 }
 
-fn unescape_quotes(text: &str) -> String {
-    let pieces = text.split("\\\\").map(|piece| piece.replace("\\'", "'").replace("\\\"", "\""));
-    pieces.collect::<Vec<_>>().join("\\\\")
+/// Quotes lose their backslash, and one that starts no escape, as in `\d`, is doubled as a raw string's is.
+fn plain_escapes(text: &str) -> String {
+    let (mut out, mut letters) = (String::new(), text.chars());
+    while let Some(letter) = letters.next() {
+        match (letter == '\\').then(|| letters.next()).flatten() {
+            None => out.push(letter),
+            Some(quote @ ('\'' | '"')) => out.push(quote),
+            Some(escape) if "\\\nabfnrtvxuUN01234567".contains(escape) => out.extend(['\\', escape]),
+            Some(other) => out.extend(['\\', '\\', other]),
+        }
+    }
+    out
 }

@@ -5,6 +5,8 @@ use crate::syntax::Node;
 
 const PROSE_KEYWORDS: &[&str] =
     &["help", "short_help", "help_text", "epilog", "metavar", "verbose_name", "verbose_name_plural", "stacklevel"];
+/// These are prose in the declaration of a command, a route or a field.
+const DESCRIBING: &[&str] = &["description", "summary", "title", "tags", "example", "examples", "response_description"];
 /// These hold data as often as prose.
 const TEXT_KEYWORDS: &[&str] = &["usage", "doc"];
 /// In a call that is raised, these say what happens next, or are read by a program.
@@ -14,7 +16,7 @@ pub(super) fn message(node: Node) -> bool {
     match node.kind() {
         "keyword_argument" => {
             let keyword = node.field_text("name");
-            let describes_parser = keyword == "description" && argument_of(node).is_some_and(declares_interface);
+            let describes_parser = DESCRIBING.contains(&keyword) && argument_of(node).is_some_and(declares_interface);
             let is_prose = |value| is_complaint(value) || (is_text(value) && TEXT_KEYWORDS.contains(&keyword));
             PROSE_KEYWORDS.contains(&keyword) || describes_parser || node.field("value").is_some_and(is_prose)
         }
@@ -26,7 +28,9 @@ pub(super) fn message(node: Node) -> bool {
 }
 
 fn declares_interface(call: Node) -> bool {
-    calls(call, &["ArgumentParser", "add_parser", "add_subparsers", "add_argument_group", "Field"])
+    let parsers = ["ArgumentParser", "add_parser", "add_subparsers", "add_argument_group"];
+    let schemas = ["Field", "FastAPI", "APIRouter", "include_router", "Query", "Path", "Body", "Header"];
+    calls(call, &parsers) || calls(call, &schemas) || call.within(&["decorator"]).is_some()
 }
 
 fn is_complaint(node: Node) -> bool {

@@ -10,8 +10,13 @@ use crate::python::operators::insertion;
 use crate::python::shapes::{JUMPS, SUITES, body, last_name};
 use crate::syntax::Node;
 
-/// Parts of the names of decorators that refuse a call. No test is expected to pin the absence of any other.
+/// Parts of the names of decorators and mixins that refuse a call. No test is expected to pin the absence of any other.
 const GUARDING: &[&str] = &["atomic", "auth", "csrf", "limit", "login", "permission", "protect", "requir", "validat"];
+
+pub(super) fn is_guarding(node: Node) -> bool {
+    let name = last_name(node).to_lowercase();
+    GUARDING.iter().any(|part| name.contains(part))
+}
 
 impl Undo<'_> {
     /// The guard as one line, without its `if`.
@@ -59,8 +64,7 @@ impl Undo<'_> {
 
     pub(super) fn decorator(&self, old: Node, unit: &Range<usize>, next: Node) -> Option<Candidate> {
         let expression = old.first().filter(|_| old.kind() == "decorator")?;
-        let name = last_name(expression).to_lowercase();
-        if !GUARDING.iter().any(|part| name.contains(part)) || !self.still_resolves(expression, next) {
+        if !is_guarding(expression) || !self.still_resolves(expression, next) {
             return None;
         }
         let (source, guard) = (next.source, expression.text());

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::Undo;
+use super::guards::is_guarding;
+use super::{Undo, same};
 use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::placement::Place;
@@ -39,13 +40,16 @@ impl Undo<'_> {
     }
 
     pub(super) fn revert_bases(&mut self, old: Node, new: Node) -> Option<()> {
-        let bases = |class: Node| -> Vec<String> {
-            let all = class.field("superclasses").map(Node::children).unwrap_or_default();
-            let values = all.into_iter().map(|base| base.field("value").unwrap_or(base));
-            let name = |base: Node| if last_name(base).is_empty() { meaning(base) } else { last_name(base).to_owned() };
-            values.map(name).filter(|name| !DECLARATIVE.contains(&name.as_str())).collect()
-        };
-        if bases(old) == bases(new) || old.field("superclasses").is_some_and(|list| !self.still_resolves(list, new)) {
+        let (before, after) = (bases(old), bases(new));
+        if before.len() == after.len() {
+            let swapped = before.into_iter().zip(after).filter(|&(old, new)| last_name(old) != last_name(new));
+            swapped.for_each(|(old, new)| self.revert(old, new));
+            return None;
+        }
+        // No test is expected to pin the absence of a base that only added something.
+        let lost_guard = |&base: &Node| is_guarding(base) && after.iter().all(|&kept| !same(kept, base));
+        let matters = before.len() < after.len() || before.iter().any(lost_guard);
+        if !matters || old.field("superclasses").is_some_and(|list| !self.still_resolves(list, new)) {
             return None;
         }
         let first = new.field("type_parameters").or(new.field("name"))?;
@@ -71,6 +75,13 @@ impl Undo<'_> {
     fn edit_plainly(&mut self, range: Range<usize>, text: String) {
         self.found.push(Candidate::new(Operator::UndoEdit, range, text, Place::PlainEdit));
     }
+}
+
+fn bases(class: Node) -> Vec<Node> {
+    let all = class.field("superclasses").map(Node::children).unwrap_or_default();
+    let values =
+        all.into_iter().map(|base| base.field("value").filter(|_| base.kind() == "keyword_argument").unwrap_or(base));
+    values.filter(|&base| !DECLARATIVE.contains(&last_name(base))).collect()
 }
 
 fn is_capture(node: Node) -> bool {

@@ -2,10 +2,12 @@
 
 mod guards;
 mod headers;
+mod respellings;
 
 use std::collections::HashSet;
 use std::ops::Range;
 
+use self::respellings::respells;
 use super::replace;
 use crate::changes::{Changes, diff};
 use crate::language::Parsed;
@@ -94,6 +96,9 @@ impl Undo<'_> {
     fn align(&mut self, old: Node, new: Node, in_call: bool) {
         let (old, new) = (unparenthesized(old), unparenthesized(new));
         if new.is(&["type", "case_pattern", "import_statement", "import_from_statement"]) || same(old, new) {
+            return;
+        }
+        if respells(old, new) {
             return;
         }
         if wraps(old, new) || wraps(new, old) || (old.is(STRINGS) && new.is(STRINGS)) {

@@ -47,8 +47,8 @@ def _native_threads() -> list[str]:
         for thread in set(os.listdir("/proc/self/task")) - {str(os.getpid())}:
             with contextlib.suppress(OSError), open(f"/proc/self/task/{thread}/comm", errors="replace") as name:
                 names.append(name.read().strip())
-    # This allocator gets along without its helpers.
-    return [name for name in names if name != "jemalloc_bg_thd"]
+    # These only tidy up, and nothing waits for them.
+    return [name for name in names if name not in ("jemalloc_bg_thd", "polars-ooc-clea")]
 
 
 def _has_native_threads() -> bool:

@@ -187,7 +187,9 @@ def _lighten(session: Any) -> None:
 
 
 def _project_implements(hook: Any) -> bool:
-    return any(getattr(impl.plugin, "__file__", "").startswith(COPY + os.sep) for impl in hook.get_hookimpls())
+    modules = (sys.modules.get(impl.function.__module__) for impl in hook.get_hookimpls())
+    plugins = (impl.plugin for impl in hook.get_hookimpls())
+    return any(str(getattr(owner, "__file__", "")).startswith(COPY + os.sep) for owner in (*modules, *plugins))
 
 
 def _tear_down(session: Any) -> None:

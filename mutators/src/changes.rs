@@ -139,7 +139,9 @@ fn earlier_self(removed: &[Unit], unit: &Unit) -> Option<usize> {
     // A statement that starts as the old one did, as `name = …` does, is an edit however much else differs.
     let same_start = || removed.iter().take(PAIRING_WINDOW).position(|old| old.words().get(..2) == words.get(..2));
     let best = scored.filter(|&(_, score)| score >= LEAST_LIKENESS).max_by(|a, b| a.1.total_cmp(&b.1));
-    best.map(|(index, _)| index).or_else(same_start)
+    // A word or two, such as `pass`, is too short to look like the one statement that it replaced.
+    let stands_in = || (words.len() <= 2 && matches!(removed, [old] if old.nesting == unit.nesting)).then_some(0);
+    best.map(|(index, _)| index).or_else(same_start).or_else(stands_in)
 }
 
 /// The hunks in which two sequences differ, as ranges of each.

@@ -115,7 +115,7 @@ samples! {
     failing_tests flaky import_time leaked_state lenient_parser literal_site long_loop memo_cache needs_neighbour
     needs_other_file needs_plain_code no_tests other_command other_language parameters_from_source process_pools
     reads_source session_hook session_plugin shared_fixture shared_lock spoilt_copy thread_at_import unittest_subtests
-    untested_boundary
+    untested_boundary weakened_guards
     coverage_floor_in_command deadlock django_module django_script hypothesis native_thread type_checker unittest_broken_import
     unittest_skipped_class unittest_warnings
 }

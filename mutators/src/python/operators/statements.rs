@@ -52,7 +52,8 @@ pub(super) fn dropped(statement: Node) -> Option<Vec<Candidate>> {
     let matters = match (statement.kind(), expression) {
         ("expression_statement", Some(assignment)) if assignment.kind() == "assignment" => resets(assignment),
         ("expression_statement", Some(inner)) => {
-            inner.kind() == "augmented_assignment" || inner.holds(&["call", "await"])
+            // A bare `form.errors` is there for what its property does.
+            inner.is(&["augmented_assignment", "attribute", "subscript"]) || inner.holds(&["call", "await"])
         }
         ("expression_statement", None) => statement.holds(&["call", "await"]),
         ("return_statement", _) => {
@@ -81,12 +82,14 @@ pub(super) fn dropped(statement: Node) -> Option<Vec<Candidate>> {
 /// `x = None` has no value to empty. It can go if that leaves `x` the same variable.
 fn resets(assignment: Node) -> bool {
     let (Some(target), Some(value)) = (assignment.field("left"), assignment.field("right")) else { return false };
-    let rebound = |function| {
-        body_has(function, &|other| match other.kind() {
-            "assignment" => other != assignment && other.field_text("left") == target.text(),
-            "global_statement" | "nonlocal_statement" => other.any(&|name| name.text() == target.text()),
-            _ => false,
-        })
+    let rebound = |function: Node| {
+        let names_target = |name: Node| name.kind() == "identifier" && name.text() == target.text();
+        function.field("parameters").is_some_and(|parameters| parameters.any(&names_target))
+            || body_has(function, &|other| match other.kind() {
+                "assignment" | "for_statement" => other != assignment && other.field_text("left") == target.text(),
+                "global_statement" | "nonlocal_statement" => other.any(&names_target),
+                _ => false,
+            })
     };
     let stays_bound = || target.kind() != "identifier" || enclosing_function(assignment).is_some_and(rebound);
     unparenthesized(value).kind() == "none" && stays_bound()

@@ -62,6 +62,20 @@ impl Undo<'_> {
         Some(Candidate::new(Operator::RestoreGuard, last.range(), replacement, Place::PlainEdit))
     }
 
+    /// A `raise` that gave way to a statement that does nothing, or only returns.
+    pub(super) fn silenced_exit(&self, old: Node, new: Node) -> Option<Candidate> {
+        let is_silent = matches!(new.text(), "pass" | "..." | "continue" | "return" | "return None");
+        let is_stub = || old.first().map(last_name) == Some("NotImplementedError");
+        if old.kind() != "raise_statement" || !is_silent || is_stub() || !self.still_resolves(old, new) {
+            return None;
+        }
+        let source = new.source;
+        let place = source.indent_before(new.start()).map_or(Place::PlainEdit, |indent| {
+            insertion(new.start(), "if ", format!(": {}{}{indent}", old.text(), source.newline()))
+        });
+        Some(Candidate::new(Operator::RestoreGuard, new.range(), old.text(), place))
+    }
+
     pub(super) fn decorator(&self, old: Node, unit: &Range<usize>, next: Node) -> Option<Candidate> {
         let expression = old.first().filter(|_| old.kind() == "decorator")?;
         if !is_guarding(expression) || !self.still_resolves(expression, next) {

@@ -75,7 +75,10 @@ pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<C
         units().filter(|unit| unit.defines && changed.contains(&unit.range)).map(|unit| unit.words()[0]).collect();
     let mut undo = Undo { words, assigned, found: Vec::new() };
     for (before, after) in &changes.edits {
-        undo.align(Node::at(old, before), Node::at(new, after), false);
+        let (before, after) = (Node::at(old, before), Node::at(new, after));
+        undo.align(before, after, false);
+        let exit = undo.silenced_exit(before, after);
+        undo.found.extend(exit);
     }
     let added: HashSet<_> = changes.units.iter().map(|unit| &new.source.text[unit.clone()]).collect();
     // A guard that moved into a helper is still there.
@@ -125,7 +128,10 @@ impl Undo<'_> {
                 }
             }
         }
-        if (in_call || names_another(old, new)) && !(old.is(&["true", "false"]) && new.is(&["true", "false"])) {
+        // No other operator applies to `None`.
+        if (in_call || new.kind() == "none" || names_another(old, new))
+            && !(old.is(&["true", "false"]) && new.is(&["true", "false"]))
+        {
             self.revert(old, new);
         }
     }

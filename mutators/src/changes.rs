@@ -72,7 +72,7 @@ impl Changes {
                     continue;
                 }
                 self.units.push(unit.range.clone());
-                let Some(index) = earlier_self(removed, unit) else {
+                let Some(index) = earlier_self(removed, unit, at + 1 == added.end) else {
                     self.lines.extend(source.lines_of(&unit.range));
                     grew = true;
                     continue;
@@ -129,7 +129,7 @@ fn claim<'a>(departed: &mut Departed<'a>, unit: &'a Unit) -> bool {
     departed.get_mut(&unit.key()).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
 }
 
-fn earlier_self(removed: &[Unit], unit: &Unit) -> Option<usize> {
+fn earlier_self(removed: &[Unit], unit: &Unit, is_last: bool) -> Option<usize> {
     let words = unit.words();
     let likeness = |old: &Unit| {
         let old = old.words();
@@ -140,7 +140,8 @@ fn earlier_self(removed: &[Unit], unit: &Unit) -> Option<usize> {
     let same_start = || removed.iter().take(PAIRING_WINDOW).position(|old| old.words().get(..2) == words.get(..2));
     let best = scored.filter(|&(_, score)| score >= LEAST_LIKENESS).max_by(|a, b| a.1.total_cmp(&b.1));
     // A word or two, such as `pass`, is too short to look like the one statement that it replaced.
-    let stands_in = || (words.len() <= 2 && matches!(removed, [old] if old.nesting == unit.nesting)).then_some(0);
+    let stands_in =
+        || (is_last && words.len() <= 2 && matches!(removed, [old] if old.nesting == unit.nesting)).then_some(0);
     best.map(|(index, _)| index).or_else(same_start).or_else(stands_in)
 }
 

@@ -76,6 +76,7 @@ fn an_edit_that_no_other_operator_tests_is_undone() {
         ("class V(m.Login, A): pass", "m.Login\nclass V(A): pass", "undo-edit: V(A) => V(m.Login, A)"),
         ("a\nf('a%s' % a)", "a\nf(f'b{a}')", "undo-edit: f'b{a}' => 'a%s' % a"),
         ("f(a.get(b, a))", "f(a.get(b))", "undo-edit: a.get(b) => a.get(b, a)"),
+        ("f('a')", "try:\n    f('b')\nfinally:\n    pass", "undo-edit: 'b' => 'a'"),
         ("LIMIT = 10", "LIMIT = None", "undo-edit: None => (10)"),
         ("def f(a):\n    return a", "def f(a):\n    return None", "undo-edit: None => a"),
         ("if a:\n    raise KeyError(a)", "if a:\n    pass", "restore-guard: pass => raise KeyError(a)"),

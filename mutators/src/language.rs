@@ -25,7 +25,7 @@ pub(crate) struct Parsed {
 
 pub(crate) enum Syntax {
     Tree(tree_sitter::Tree),
-    Rust(rust::Facts),
+    Rust(Box<rust::Facts>),
 }
 
 pub(crate) type Placed = (Vec<Wrap>, Vec<Placement>);

@@ -41,6 +41,8 @@ fn each_construct_gets_its_mutant() {
         ("match a:\n    case [1, x]:\n        f()", "never-taken: [1, x] => [1, x] if False"),
         ("try:\n    f()\nexcept E as e:\n    g()", "drop-handler: E => ()"),
         ("try:\n    f()\nexcept:\n    g()", "drop-handler: except => except ()"),
+        ("form.errors", "drop-statement: form.errors => pass"),
+        ("self = None", "drop-statement: self = None => pass"),
         ("raise E", "drop-statement: raise E => pass"),
         ("if a:\n    return\nf()", "drop-statement: return => pass"),
         ("x = await f()", "drop-await: await f() => f()"),
@@ -65,6 +67,25 @@ fn an_edit_that_no_other_operator_tests_is_undone() {
         ("f(a, key=a)", "f(a)", "undo-edit: f(a) => f(a, key=a)"),
         ("x = ('a',)", "x = ('a', 'b')", "undo-edit: ('a', 'b') => ('a',)"),
         ("x = {'a': p}", "x = {'a': p, 'b': q}", "undo-edit: {'a': p, 'b': q} => {'a': p}"),
+        ("def f(a=1): g(a)", "def f(b, a: int = None): g(a)", "undo-edit: None => (1)"),
+        ("A\ndef f(a=A): g(a)", "A\ndef f(a=B): g(a)", "undo-edit: B => A"),
+        ("try: f()\nexcept A as e: g()", "try: f()\nexcept (A, B) as e: g()", "undo-edit: (A, B) => A"),
+        ("try: f()\nexcept KeyError: g()", "try: f()\nexcept Exception: g()", "undo-edit: Exception => KeyError"),
+        ("class V(View): pass", "class V(Guard, View): pass", "undo-edit: V(Guard, View) => V(View)"),
+        ("A\nclass V(A): pass", "A\nclass V(B): pass", "undo-edit: B => A"),
+        ("class V(m.Login, A): pass", "m.Login\nclass V(A): pass", "undo-edit: V(A) => V(m.Login, A)"),
+        ("a\nf('a%s' % a)", "a\nf(f'b{a}')", "undo-edit: f'b{a}' => 'a%s' % a"),
+        ("f(a.get(b, a))", "f(a.get(b))", "undo-edit: a.get(b) => a.get(b, a)"),
+        ("f('a')", "try:\n    f('b')\nfinally:\n    pass", "undo-edit: 'b' => 'a'"),
+        ("LIMIT = 10", "LIMIT = None", "undo-edit: None => (10)"),
+        ("def f(a):\n    return a", "def f(a):\n    return None", "undo-edit: None => a"),
+        ("if a:\n    raise KeyError(a)", "if a:\n    pass", "restore-guard: pass => raise KeyError(a)"),
+        ("def f():\n    raise KeyError", "def f():\n    return None", "restore-guard: return None => raise KeyError"),
+        ("class V: pass", "class V(Guard): pass", "undo-edit: V(Guard) => V"),
+        ("match a:\n case 'x': f()", "match a:\n case 'x' | K.Y: f()", "undo-edit: 'x' | K.Y => 'x'"),
+        ("if a == 'x': f()", "if a in ('x', 'y'): f()", "undo-edit: a in ('x', 'y') => (a == 'x')"),
+        ("class V:\n    checks = [p.Staff]", "class V:\n    checks = [p.Anyone]", "undo-edit: p.Anyone => p.Staff"),
+        ("def f(a):\n    return a.net", "def f(a):\n    return a.gross", "undo-edit: a.gross => a.net"),
         (
             "def f(a):\n    if a < 0:\n        return None\n    return a",
             "def f(a):\n    return a",
@@ -76,14 +97,56 @@ fn an_edit_that_no_other_operator_tests_is_undone() {
 }
 
 #[test]
+fn a_deleted_guard_comes_back_wherever_it_stood() {
+    let restored = |old: &str, new: &str| -> Vec<String> {
+        let analysis = change(old, new);
+        let guards = analysis.mutants.iter().filter(|mutant| mutant.operator.name() == "restore-guard");
+        guards.map(|mutant| String::from_utf8(analysis.edited(mutant)).unwrap()).collect()
+    };
+    for (before, guard, after) in [
+        ("def f(a):\n    g(a)\n", "    if (a < 0): raise ValueError\n", ""),
+        ("def f(a):\n    if a:\n        g()\n    else:\n        h()\n", "    if (a < 0): return 1\n", ""),
+        ("def f(a):\n    for b in a:\n        g(b)\n", "        if (b): break\n", "    return a\n"),
+        ("def f(a):\n", "    if (a < 0): return None\n", "    if (a > 9): return None\n    return a\n"),
+        ("def f(a):\n    if (a > 9): return None\n", "    if (a < 0): return None\n", "    return a\n"),
+        ("import login_required\n@route\n", "@login_required\n", "def f(a):\n    return a\n"),
+    ] {
+        let old = [before, guard, after].concat();
+        assert_eq!(restored(&old.replace("if (", "if ").replace("): ", ": "), &[before, after].concat()), [old]);
+    }
+    let old = "def f(a):\n    if a < 0: return 0\n    return a * 2\n";
+    let expected = "def f(a):\n    if (a < 0): return 0\n    return a * 3\n";
+    assert_eq!(restored(old, "def f(a):\n    return a * 3\n"), [expected]);
+    assert_eq!(restored(old, "def f(a):\n    return max(a, 0) * 2\n"), [""; 0]);
+}
+
+#[test]
 fn a_refactoring_is_not_undone() {
     for (old, new) in [
         ("def f(a):\n    return g(a)", "def f(b):\n    return g(b)"),
         ("def f(a):\n    return g(h(a))", "def f(a):\n    b = h(a)\n    return g(b)"),
         ("f(a=p, b=q)", "f(b=q, a=p)"),
         ("f(a)", "f(a, strict=True)"),
+        ("f('%s: %.2f' % (a, b))", "f(f'{a}: {b:.2f}')"),
+        ("f('{}: {x}'.format(a, x=b))", "f(f'{a}: {b}')"),
+        ("f(a + '/b')", "f(f'{a}/b')"),
+        ("A, self\nsuper(A, self).f()", "A, self\nsuper().f()"),
+        ("f(dict(a=b))", "f({'a': b})"),
+        ("f(a.get(b, None), range(0, b), a.keys())", "f(a.get(b), range(b), a)"),
+        ("isinstance(a, (A, B))", "isinstance(a, A | B)"),
+        ("import math\nmath.sqrt(a)", "from math import sqrt\nsqrt(a)"),
+        ("Thread\nclass V(Thread): pass", "Thread\nclass V: pass"),
+        ("@app.get('/', summary='a')\ndef f(): g()", "@app.get('/', summary='b', tags=['c'])\ndef f(): g()"),
+        ("def f(a='r'): g(a)", "def f(a=modes.READ): g(a)"),
+        ("def f(a):\n    return a._net", "def f(a):\n    return a.net"),
+        ("try: f()\nexcept IOError: g()", "try: f()\nexcept OSError: g()"),
+        ("class V(object): pass", "class V(Generic[T]): pass"),
+        ("match a:\n case [x]: f(x)", "match a:\n case [x, y]: f(x)"),
     ] {
-        let found = described(&change(old, new));
+        // Old text is only undone where its names still exist.
+        let [old, new] =
+            [old, new].map(|code| if code.starts_with("f(") { format!("a, b\n{code}") } else { code.into() });
+        let found = described(&change(&old, &new));
         assert!(!found.iter().any(|mutant| mutant.starts_with("undo")), "{new}: {found:?}");
     }
 }
@@ -94,6 +157,16 @@ fn each_noise_rule_silences_its_code_and_keeps_its_near_miss() {
         ("logging", "self.logger.info('%d', n + 1)", "self.login(n + 1)"),
         ("logging", "if n > 9:\n    log.debug(n)", "if n > 9:\n    math.log(n)"),
         ("logging", "log = logging.getLogger(__name__)", "log = open(name)"),
+        ("logging", "log = logger.bind(n=1)\nlog.opt(depth=1).info(n)", "socket.bind(n).info(1)"),
+        (
+            "logging",
+            "if a:\n    log.info(a)\nelif n > 9:\n    log.info(n)",
+            "if TYPE_CHECKING:\n    pass\nelif n > 9:\n    log.info(n)\nelse:\n    pass",
+        ),
+        ("message", "assert 0, f(usage='%d' % 1)", "with Bill(usage=n * 2) as b:\n    pass"),
+        ("type-only", "@overload\ndef g(raw: bool = False): ...", "@overload\ndef g(raw: bool = False): return"),
+        ("type-only", "with t.cast(A | B, a) as b:\n    pass", "with cast(a * b, Integer) as b:\n    pass"),
+        ("tuning", "@dataclass(slots=True)\nclass A: pass", "@dataclass(frozen=True)\nclass A: pass"),
         ("metrics", "statsd.incr('x', 1)", "counter.incr('x', 1)"),
         ("sleep", "await asyncio.sleep(n * 2)", "expiry = n * 2"),
         ("message", "msg = f'{n + 1} items'\nassert 0, ValueError(msg)", "print(f'{n + 1} items')"),
@@ -132,6 +205,9 @@ fn a_raise_keeps_its_status_code_and_loses_its_wording() {
     let found = described(&body("raise HTTPError(404, f'no {n + 1}', timeout=3)"));
     assert_eq!(found.len(), 2, "{found:?}");
     assert_has(&found, "number: 404 => 405");
+    let undone = |code: &str| described(&change(&code.replace('_', "a"), code)).iter().any(|m| m.starts_with("undo"));
+    assert!(undone("raise Invalid('no', code='_')"));
+    assert!(!["raise Invalid('_')", "sys.exit('_')", "parser.error('_')"].into_iter().any(undone));
 }
 
 #[test]

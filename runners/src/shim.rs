@@ -22,8 +22,8 @@ pub(crate) struct ShimSession {
     launch: Launch,
     /// The framework's own arguments.
     command: Vec<String>,
-    /// The file from which child processes learn the active mutants.
-    switch_file: PathBuf,
+    /// The file from which child processes learn the active mutants, if it would outlast a run.
+    switch_file: Option<PathBuf>,
     server: Option<Server>,
     /// Whether a collection has shown that no checkpoint is safe.
     only_fresh: bool,
@@ -49,12 +49,12 @@ impl Drop for Server {
 }
 
 impl ShimSession {
-    pub fn new(launch: Launch, command: Vec<String>, switch_file: PathBuf) -> Self {
+    pub fn new(launch: Launch, command: Vec<String>, switch_file: Option<PathBuf>) -> Self {
         Self { launch, command, switch_file, server: None, only_fresh: false }
     }
 
     fn spawn(&self, run: Option<Request>) -> Result<Supervised> {
-        let _ = std::fs::remove_file(&self.switch_file);
+        switch_off(&self.switch_file);
         let mut process = Supervised::start(&self.launch, true)?;
         process.send(&Greeting::new(&self.command, run))?;
         Ok(process)
@@ -105,12 +105,12 @@ impl Session for ShimSession {
         let request = Request::new(run, start);
         let Some(server) = self.server.as_mut().filter(|_| start != Start::Fresh) else {
             let outcome = follow(&mut self.spawn(Some(request))?, run, observer, stop, false);
-            let _ = std::fs::remove_file(&self.switch_file);
+            switch_off(&self.switch_file);
             return Ok(outcome?.0);
         };
         server.process.send(&request)?;
         let followed = follow(&mut server.process, run, observer, stop, true);
-        let _ = std::fs::remove_file(&self.switch_file);
+        switch_off(&self.switch_file);
         match &followed {
             Ok((_, true)) => server.process.end_wards_except(&server.wards),
             _ => {
@@ -120,6 +120,10 @@ impl Session for ShimSession {
         }
         Ok(Outcome { start, ..followed?.0 })
     }
+}
+
+fn switch_off(file: &Option<PathBuf>) {
+    file.iter().for_each(|file| _ = std::fs::remove_file(file));
 }
 
 fn parse(line: &[u8]) -> Result<Event> {
@@ -176,6 +180,7 @@ fn follow(
             }
             Event::Busy => since = Instant::now(),
             Event::Endless => (cause, since) = (cause.or(Some(Ending::Endless)), Instant::now()),
+            Event::Stuck => (cause, since) = (cause.or(Some(Ending::Overran)), Instant::now()),
             Event::Done { failed, hits, shares } => {
                 (done, outcome.shares) = (Some(failed), shares);
                 outcome.stray_hits.extend(hits);

@@ -58,14 +58,16 @@ impl Tree {
                 tree.entries.extend(tree.entry(&found).with_context(|| format!("cannot read {}", path.display()))?);
                 continue;
             }
-            if linked.iter().any(|link| link == path) {
-                tree.entries.insert(path.into(), Entry::Link(found.path().into()));
-            } else if found.file_name() != ".git" {
+            if found.file_name() != ".git" && !linked.iter().any(|link| link == path) {
                 tree.add_ignored(found.path());
             }
             if found.file_type().is_dir() {
                 walk.skip_current_dir();
             }
+        }
+        for link in linked.iter().filter(|link| link.is_relative() && !versioned.contains(link.as_path())) {
+            tree.entries.retain(|path, _| !path.starts_with(link));
+            tree.entries.insert(link.clone(), Entry::Link(root.join(link)));
         }
         Ok(tree)
     }

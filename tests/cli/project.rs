@@ -86,8 +86,20 @@ impl Project {
     pub fn command(&self, words: &[&str]) -> Command {
         let program = if words[0].starts_with('.') { self.root.join(words[0]) } else { words[0].into() };
         let mut command = Command::new(program);
-        let inherited =
-            ["CI", "GIT_", "GITHUB_", "GITLAB_", "PYTHON", "PYTEST_", "VIRTUAL_ENV", "UV_", "CARGO_TARGET", "CLAUDE"];
+        let inherited = [
+            "CI",
+            "GIT_",
+            "GITHUB_",
+            "GITLAB_",
+            "PYTHON",
+            "PYTEST_",
+            "VIRTUAL_ENV",
+            "UV_",
+            "CARGO_TARGET",
+            "CARGO_BUILD",
+            "RUSTC_WORKSPACE",
+            "CLAUDE",
+        ];
         for (name, _) in std::env::vars().filter(|(name, _)| inherited.iter().any(|start| name.starts_with(start))) {
             command.env_remove(name);
         }

@@ -10,6 +10,7 @@ use diffmut_runners::{
 
 use super::ledger::{Fate, Phase, State};
 use super::suite::{Suite, TestId, Trust};
+use super::trial::{Manner, Variant};
 use super::worker::Worker;
 use super::{Context, order};
 use crate::checks::{NO_TESTS, Tests};
@@ -120,6 +121,7 @@ pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
     }
     let Some(tests) = claim(&mut state) else { return Ok(()) };
     state.baseline_runs += 1;
+    state.baseline_shares += if state.suite.isolated { 2 } else { 1 };
     drop(state);
     let (green, _) = Recorder { context, tests, shared: true }.run(worker)?;
     let mut state = ledger.lock();
@@ -144,9 +146,7 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
             None,
         )));
     }
-    (task.report)(Progress::Step("running the plain test command"));
-    let plain = worker.command.run(&mut worker.copy, &Vec::new(), COMMAND_LIMIT, &task.options.stop)?;
-    if let Some(tests) = not_green(worker.command.display.clone(), plain, task.tree.writable.is_some()) {
+    if let Some(tests) = plain_verdict(context, worker)? {
         return Ok(Baseline::NotGreen(tests));
     }
     let unsteady = |reason: &str| Ok(Baseline::NotGreen(Tests::Unknown(reason.into(), None)));
@@ -158,7 +158,7 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
     }
     let all = {
         let mut state = ledger.lock();
-        (state.tested, state.queue) = (0, (0..state.fates.len()).collect());
+        (state.tested, state.baseline_shares, state.queue) = (0, 1, (0..state.fates.len()).collect());
         state.fates.fill(Fate::Open);
         state.tried_early.clear();
         state.controls.clear();
@@ -207,6 +207,32 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
     }
     state.turn_green();
     Ok(Baseline::Green)
+}
+
+/// One test can break another that ran in a different share of the baseline. So before all may pass, the suite runs
+/// once more, whole and in its own order. `None` if it passes that way too.
+pub(super) fn in_one_piece(context: &Context, worker: &mut Worker) -> Result<Option<Tests>> {
+    let state = context.ledger.lock();
+    let has_gap = state.fates.iter().any(|fate| matches!(fate, Fate::Survived | Fate::Uncovered));
+    let (needed, all) = (state.baseline_shares > 1 && !has_gap, state.suite.all());
+    drop(state);
+    if !needed
+        || context
+            .trial(worker, &Variant::Switched(Vec::new()), Start::Warm, &all, Manner::default())?
+            .failure
+            .is_none()
+    {
+        return Ok(None);
+    }
+    plain_verdict(context, worker)
+}
+
+/// `None` if the plain command passes.
+fn plain_verdict(context: &Context, worker: &mut Worker) -> Result<Option<Tests>> {
+    let task = context.task;
+    (task.report)(Progress::Step("running the plain test command"));
+    let plain = worker.command.run(&mut worker.copy, &Vec::new(), COMMAND_LIMIT, &task.options.stop)?;
+    Ok(not_green(worker.command.display.clone(), plain, task.tree.writable.is_some()))
 }
 
 fn not_green(command: String, result: PlainResult, confined: bool) -> Option<Tests> {

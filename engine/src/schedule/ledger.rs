@@ -80,6 +80,8 @@ pub(super) struct State {
     /// Test files that no worker has taken yet.
     pub unclaimed: VecDeque<Vec<TestId>>,
     pub baseline_runs: usize,
+    /// How many processes the baseline was spread over.
+    pub baseline_shares: usize,
     pub tested: usize,
     pub queue: VecDeque<MutantId>,
     pub queue_sorted: bool,

@@ -203,6 +203,7 @@ fn run(context: &Context, mut workers: Vec<Worker>, tests: &mut Option<Tests>) -
     wide::settle(context, &mut workers)?;
     confirm::settle_deferred(context, &mut workers[0])?;
     closing::control_killers(context, &mut workers)?;
+    *tests = baseline::in_one_piece(context, &mut workers[0])?.or(tests.take());
     debug_assert!(ledger.lock().fates.iter().all(Fate::is_settled));
     // Ending a worker takes a moment, so they end side by side.
     std::thread::scope(|scope| workers.into_iter().for_each(|worker| _ = scope.spawn(move || drop(worker))));

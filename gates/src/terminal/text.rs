@@ -47,6 +47,15 @@ fn pieces(code: &str) -> Vec<String> {
     flat.chunk_by(|a, b| is_word(a) && is_word(b)).map(String::from_iter).collect()
 }
 
+fn has_whole_brackets(code: &str) -> bool {
+    let step = |depth: u32, sign| match sign {
+        '(' | '[' | '{' => Some(depth + 1),
+        ')' | ']' | '}' => depth.checked_sub(1),
+        _ => Some(depth),
+    };
+    code.chars().try_fold(0, step) == Some(0)
+}
+
 fn quoted(code: &str) -> String {
     let cut = if code.chars().count() > LONGEST_CODE { "…" } else { "" };
     format!("`{}{cut}`", code.chars().take(LONGEST_CODE).collect::<String>())
@@ -62,12 +71,11 @@ pub(super) fn edit(mutant: &MutantRecord, brief: bool) -> String {
         || (mutant.operator == Operator::DropOperand || mutant.operator == Operator::UndoEdit)
             && head + tail == new.len()
     {
-        // Of the places where the same deletion could be, the earliest starts at a whole operand.
-        let slide = (1..=head).take_while(|back| old[head - back] == old[old.len() - tail - back]).count();
-        return format!(
-            "without {}",
-            quoted(old[head - slide..old.len() - tail - slide].concat().trim_matches([' ', ',']))
-        );
+        // The same deletion can be read at several places. The best has whole brackets, and starts the earliest.
+        let furthest = (1..=head).take_while(|back| old[head - back] == old[old.len() - tail - back]).count();
+        let deleted = |slide: usize| old[head - slide..old.len() - tail - slide].concat();
+        let best = (0..=furthest).rev().map(deleted).find(|code| has_whole_brackets(code));
+        return format!("without {}", quoted(best.unwrap_or_else(|| deleted(0)).trim_matches([' ', ','])));
     }
     let long = old.concat().len().max(new.concat().len()) > LONGEST_CODE;
     let (head, tail) = if long { (head.saturating_sub(CONTEXT), tail.saturating_sub(CONTEXT)) } else { (0, 0) };

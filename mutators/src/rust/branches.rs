@@ -172,10 +172,10 @@ impl Walk<'_> {
         match statement {
             Stmt::Expr(expression, Some(_)) if is_action(expression) => self.drop_code(expression, span(expression)),
             Stmt::Expr(expression @ (Expr::Match(_) | Expr::If(_)), Some(_)) => self.drop_unit_results(expression),
-            Stmt::Macro(call) if call.attrs.is_empty() && !DIVERGING.contains(&last_name(&call.mac.path).as_str()) => {
-                if call.semi_token.is_some() {
-                    self.drop_code(&call.mac, span(&call.mac));
-                }
+            Stmt::Macro(syn::StmtMacro { attrs, mac, semi_token: Some(_) })
+                if attrs.is_empty() && !DIVERGING.contains(&last_name(&mac.path).as_str()) =>
+            {
+                self.drop_code(mac, span(mac));
             }
             Stmt::Local(syn::Local { pat, init: Some(init), .. }) => match (pat, &init.diverge) {
                 (Pat::Type(typed), None) => self.empty_value(&typed.ty, &init.expr),

@@ -47,7 +47,7 @@ fn parse(bytes: &[u8]) -> Result<Parsed, Unreadable> {
         let facts = Facts::of(file);
         (outline::outline(&source, tokens, &facts), facts)
     })?;
-    Ok(Parsed { source, outline, syntax: Syntax::Rust(facts) })
+    Ok(Parsed { source, outline, syntax: Syntax::Rust(Box::new(facts)) })
 }
 
 /// Parses on a thread of its own, whose stack takes any nesting that we accept and whose spans end with it.

@@ -93,7 +93,7 @@ impl Walk<'_> {
             // A callee, or an argument that is a plain name.
             ([was], [is]) => is_name(was) && is_name(is) && !["true", "false"].contains(&&*is.text),
             // A step of a chain that was added or taken away.
-            ([dot, .., last], []) | ([], [dot, .., last]) => dot.text == "." && last.text == ")",
+            (step, []) | ([], step) => [".", "(", ")"].iter().all(|sign| step.iter().any(|token| token.text == *sign)),
             _ => false,
         };
         let text = self.text_with(&site, &edit, old_text);

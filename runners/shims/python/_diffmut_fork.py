@@ -14,6 +14,7 @@ import threading
 import warnings
 
 from _diffmut_channel import Channel
+from _diffmut_deadlock import comes_to_a_standstill
 
 
 def _open_files() -> dict[int, os.stat_result]:
@@ -37,7 +38,35 @@ def is_safe(ours: set[int]) -> bool:
             children = listing.read()
     except OSError:
         children = ""
-    return threading.active_count() == 1 and not children and not connected
+    return threading.active_count() == 1 and not children and not connected and not _has_native_threads()
+
+
+def _native_threads() -> list[str]:
+    names = []
+    with contextlib.suppress(OSError):
+        for thread in set(os.listdir("/proc/self/task")) - {str(os.getpid())}:
+            with contextlib.suppress(OSError), open(f"/proc/self/task/{thread}/comm", errors="replace") as name:
+                names.append(name.read().strip())
+    # These only tidy up, and nothing waits for them.
+    return [name for name in names if name not in ("jemalloc_bg_thd", "polars-ooc-clea")]
+
+
+def _has_native_threads() -> bool:
+    """A pool that is ready for a fork, as OpenBLAS's is, stops for one. The child would wait for any other for ever."""
+    if not _native_threads():
+        return False
+    child = _fork()
+    if not child:
+        os._exit(0)
+    os.waitpid(child, 0)
+    return bool(_native_threads())
+
+
+def _fork() -> int:
+    with warnings.catch_warnings():
+        # Python warns of any other thread, and `is_safe` has looked at those.
+        warnings.simplefilter("ignore")
+        return os.fork()
 
 
 class Checkpoint:
@@ -51,17 +80,14 @@ class Checkpoint:
     def fork(self) -> int:
         sys.stdout.flush()
         sys.stderr.flush()
-        with warnings.catch_warnings():
-            # About native thread pools, which restart themselves after a fork.
-            warnings.simplefilter("ignore")
-            child = os.fork()
+        child = _fork()
         if not child:
             random.setstate(self.random_state)
             for number, offset in self.offsets.items():
                 os.lseek(number, offset, os.SEEK_SET)
         return child
 
-    def start_run(self, channel: Channel) -> bool:
+    def start_run(self, channel: Channel, *, patient: bool) -> bool:
         """True in the new process; false here, once that has ended along with all that it started."""
         child = self.fork()
         if not child:
@@ -69,6 +95,9 @@ class Checkpoint:
             # These clean up what the checkpoint made, which later runs still need.
             atexit._clear()
             return True
+        if not patient and comes_to_a_standstill(child):
+            channel.send({"event": "stuck"})
+            os.kill(child, signal.SIGKILL)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(child, signal.SIGKILL)

@@ -2,6 +2,7 @@
 
 mod environment;
 mod framework;
+mod installed;
 mod interpreter;
 
 use std::io::Write;
@@ -52,6 +53,7 @@ impl Runner for Python {
         let mut launch =
             copy.launch(&self.project.folder, self.framework.plain(&environment.python, &self.interpreter));
         launch.environment.extend(environment.variables());
+        launch.environment.extend(self.framework.variables(&self.interpreter));
         Ok(PlainCommand {
             display: self.framework.display(),
             launch,
@@ -65,7 +67,11 @@ impl Runner for Python {
         let (adapter, arguments) = self.framework.adapter()?;
         let Environment { python, state, .. } = Environment::of(copy);
         let words = [python, "-m".into(), "_diffmut_worker".into(), PathBuf::from(adapter)].into();
-        Some(Box::new(ShimSession::new(Launch { words, ..command.launch.clone() }, arguments, state.join("switches"))))
+        Some(Box::new(ShimSession::new(
+            Launch { words, ..command.launch.clone() },
+            arguments,
+            Some(state.join("switches")),
+        )))
     }
 
     fn rejects(&self, source: &[u8]) -> Result<Option<String>> {

@@ -246,7 +246,7 @@ impl Shim {
             _ if failed => {}
             _ if status.signal() == Some(Signal::KILL.as_raw()) => interruption = Some(Interruption::Exit(137)),
             true if complete && !endless && verdicts.ran_nothing => outcomes.resize(size, TestOutcome::Absent),
-            true if complete && !(endless && !program.succeeds) => outcomes.resize(size, TestOutcome::Passed),
+            true if complete && (program.succeeds || !endless) => outcomes.resize(size, TestOutcome::Passed),
             _ if endless => interruption = Some(Interruption::Exit(70)),
             _ if size > 1 => outcomes.truncate(sent),
             true => (outcomes, interruption) = (Vec::new(), Some(Interruption::Exit(0))),

@@ -129,7 +129,7 @@ impl Runner for Rust {
         launch.environment.extend([("RUST_BACKTRACE".into(), None), ("RUST_LIB_BACKTRACE".into(), captured)]);
         // A test may still write by a path that was compiled into it.
         launch.writable.iter_mut().for_each(|writable| writable.push(folder.clone()));
-        let inner = ShimSession::new(launch, vec![programs], folder.join("state/none"));
+        let inner = ShimSession::new(launch, vec![programs], None);
         Some(Box::new(RustSession { inner, shared: Arc::clone(&self.shared) }))
     }
 

@@ -41,6 +41,8 @@ fn each_construct_gets_its_mutant() {
         ("", "fn f() -> impl Iterator<Item = u8> { g() }", "empty-return: g() => (g()).take(0)"),
         ("", "fn f() { let mut v = Vec::new(); v.push(a); }", "drop-statement: v.push(a) => if false { v.push(a); }"),
         ("", "macro_rules! m { ($a:expr) => { $a == B }; }", "comparison: == => !="),
+        ("", "fn f() -> Other { g() }", "empty-return: g() => if true { panic!() } else { g() }"),
+        ("#[serde(tag = \"a\")] struct S;", "#[serde(tag = \"b\")] struct S;", "undo-edit: \"b\" => \"a\""),
         ("", "enum E { A = 1 << 2 }", "arithmetic: 1 << 2 => 1 >> 2"),
         ("fn f() { g(\"a\"); }", "fn f() { g(\"b\"); }", "undo-edit: \"b\" => \"a\""),
         ("fn f() { g(a.len()); }", "fn f() { g(a.trim().len()); }", "undo-edit: a.trim().len() => a.len()"),

@@ -185,7 +185,7 @@ fn a_mutant_is_unviable_only_if_its_own_edit_does_not_compile() {
         "#[test]\nfn all() { assert_eq!((shop::join(\"a\".into(), \"b\"), *shop::one()), (\"ab\".into(), 1)); }\n";
     let evidence = shop(source, tests).verify(&[]);
     let statuses: Vec<_> = evidence.mutants().iter().map(|mutant| mutant["status"].as_str().unwrap()).collect();
-    assert_eq!((evidence.verdict(), &statuses[..]), ("pass", &["killed", "unviable", "killed"][..]));
+    assert_eq!((evidence.verdict(), &statuses[..]), ("pass", &["killed", "unviable", "killed", "killed"][..]));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::operator::Operator;
 use crate::placement::{SWITCH, Wrap};
 
 const DEFAULT: &str = "Default::default()";
+const PANIC: &str = "panic!()";
 const INTEGERS: &[&str] = &["i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize"];
 const DEFAULTED: &[&str] = &[
     "String", "Vec", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet", "Cow", "PathBuf", "OsString",
@@ -22,6 +23,8 @@ pub(super) enum Empty {
     Value(String),
     /// An `impl Iterator`, whose type must stay the same.
     Iterator,
+    /// No value is known. A panic still shows whether any test gets this far.
+    Unknown,
 }
 
 /// The expressions that give this one its value.
@@ -47,8 +50,9 @@ fn block_results(block: &Block) -> Vec<&Expr> {
 impl Walk<'_> {
     pub(super) fn empty_result(&self, signature: &Signature) -> Option<Empty> {
         let ReturnType::Type(_, returned) = &signature.output else { return Some(Empty::Unit) };
-        // It would call itself.
-        self.empty(returned).filter(|_| signature.ident != "default")
+        // `default` would call itself.
+        let known = self.empty(returned).filter(|_| signature.ident != "default");
+        known.or((!matches!(**returned, Type::Never(_))).then_some(Empty::Unknown))
     }
 
     /// `None` where the type is not known to have an empty value.
@@ -97,7 +101,7 @@ impl Walk<'_> {
             Empty::Unit => Some("()".into()),
             Empty::Bool => Some("false".into()),
             Empty::Value(text) => Some(text),
-            Empty::Iterator => None,
+            Empty::Iterator | Empty::Unknown => None,
         }
     }
 
@@ -141,12 +145,13 @@ impl Walk<'_> {
             // The operator for constants flips a literal.
             Empty::Bool if !matches!(value, Expr::Lit(_)) => vec!["false", "true"],
             Empty::Value(empty) if empty != text => vec![empty.as_str()],
+            Empty::Unknown => vec![PANIC],
             _ => vec![],
         };
         for empty in replacements {
             let range = span(value);
             let kept = format!("if true {{ {empty} }} else {{ {text} }}");
-            let replacement = if self.guides_inference(value) { kept } else { empty.to_owned() };
+            let replacement = if empty == PANIC || self.guides_inference(value) { kept } else { empty.to_owned() };
             let pieces = vec![Wrap::around(range.clone(), format!("(if {SWITCH} {{ {empty} }} else {{ "), " })")];
             let gap = if self.source.text[..range.start].ends_with("return") { " " } else { "" };
             self.splice(operator, range, format!("{gap}{replacement}"), pieces);
@@ -161,7 +166,7 @@ impl Walk<'_> {
             Some(Empty::Unit) => "()".to_owned(),
             Some(Empty::Bool) => "false".to_owned(),
             Some(Empty::Value(text)) => text.clone(),
-            Some(Empty::Iterator) | None => return,
+            Some(Empty::Iterator | Empty::Unknown) | None => return,
         };
         let range = span(first).start..span(last).end;
         let pieces = vec![Wrap::at(range.start, format!("if {SWITCH} {{ return {value}; }} "))];

@@ -7,12 +7,16 @@ use super::placer::on_one_line;
 use super::walk::Walk;
 use crate::changes::diff;
 use crate::language::Parsed;
+use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::outline::{Token, Unit, UnitIndex};
-use crate::placement::{SWITCH, Wrap, contains};
+use crate::placement::{Place, SWITCH, Wrap, contains};
 
 /// With more hunks a statement was rewritten, and one hunk alone would hardly compile.
 const MOST_HUNKS: usize = 2;
+
+/// Keys of attributes, such as serde's and clap's, whose text changes behaviour.
+const SETTINGS: &[&str] = &["alias", "default", "default_value", "env", "long", "rename", "rename_all", "short", "tag"];
 
 fn is_name(token: &Token) -> bool {
     token.text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_') && !is_text(token)
@@ -82,6 +86,15 @@ impl Walk<'_> {
         let (tokens, next) = (&unit.tokens[added.clone()], unit.tokens.get(added.end));
         let Some(anchor) = tokens.first().or(next) else { return };
         let edit = anchor.range.start..tokens.last().map_or(anchor.range.start, |last| last.range.end);
+        if let ([was], [is], [.., key, equals]) = (removed, tokens, &unit.tokens[..added.start])
+            && is_text(was)
+            && is_text(is)
+            && equals.text == "="
+            && SETTINGS.contains(&&*key.text)
+            && unit.tokens[0].text == "#"
+        {
+            return self.found.push(Candidate::new(Operator::UndoEdit, edit, old_text, Place::PlainEdit));
+        }
         let holders = self.undoable.iter().filter(|site| contains(site, &edit));
         let Some(step) = holders.clone().min_by_key(|site| site.len()) else { return };
         // One step of a chain of calls may change its type on the way, and still leave the whole chain's as it is.

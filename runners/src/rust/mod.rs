@@ -110,11 +110,7 @@ impl Runner for Rust {
             display: self.display(),
             launch,
             found_no_tests: |code, output| code == 0 && ran_nothing(output),
-            did_not_compile: |output| {
-                output.contains("could not compile")
-                    && output.contains("previous error")
-                    && !output.contains("linking with")
-            },
+            did_not_compile,
             set_up: Some(Arc::new(move || seed.sow())),
         })
     }
@@ -141,6 +137,12 @@ impl Runner for Rust {
     fn compiler(&self) -> Option<&dyn Compiler> {
         Some(self).filter(|_| self.project.command.is_none()).map(|rust| rust as &dyn Compiler)
     }
+}
+
+/// A compiler that was killed, or a linker that ran out of disk, says nothing of the code.
+fn did_not_compile(output: &str) -> bool {
+    let rejected = output.contains("could not compile") && output.contains("previous error");
+    (rejected && !output.contains("linking with")) || output.contains("failed to run custom build command")
 }
 
 fn ran_nothing(output: &str) -> bool {

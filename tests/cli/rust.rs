@@ -212,3 +212,11 @@ fn workers_that_clash_on_a_folder_kill_nothing() {
     let evidence = shop(FEE, &test).verify(&["--jobs", "2"]);
     assert_eq!(evidence.with_status(&["survived"]).len(), evidence.mutants().len());
 }
+
+#[test]
+fn tests_that_pass_only_apart_fail() {
+    let once = "static RUNS: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(0);\n\
+        fn first() { assert_eq!(RUNS.fetch_add(1, std::sync::atomic::Ordering::SeqCst), 0); }\n\
+        #[test]\nfn a() { first() }\n#[test]\nfn b() { first() }\n";
+    assert_eq!(shop(FEE, &[STRONG, once].concat()).verify(&[]).0["checks"][0]["status"], "fail");
+}

@@ -121,7 +121,7 @@ pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
     }
     let Some(tests) = claim(&mut state) else { return Ok(()) };
     state.baseline_runs += 1;
-    state.baseline_shares += if state.suite.isolated { 2 } else { 1 };
+    state.baseline_shares += 1;
     drop(state);
     let (green, _) = Recorder { context, tests, shared: true }.run(worker)?;
     let mut state = ledger.lock();
@@ -214,7 +214,8 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
 pub(super) fn in_one_piece(context: &Context, worker: &mut Worker) -> Result<Option<Tests>> {
     let state = context.ledger.lock();
     let has_gap = state.fates.iter().any(|fate| matches!(fate, Fate::Survived | Fate::Uncovered));
-    let (needed, all) = (state.baseline_shares > 1 && !has_gap, state.suite.all());
+    let (needed, all) =
+        (state.baseline_shares > 1 && !has_gap && context.task.runner.compiler().is_none(), state.suite.all());
     drop(state);
     if !needed
         || context

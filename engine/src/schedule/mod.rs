@@ -135,7 +135,8 @@ fn compiled(task: &Task, history: &History, compiler: &dyn Compiler) -> Result<O
     let Ok(unviable) = unviable else { return Ok(Some(outcome)) };
     edits.retain(|subject| !unviable.contains_key(&subject.mutant.id));
     outcome.judgements.extend(unviable.into_iter().map(|(id, error)| (id, Judgement::bare(Status::Unviable, error))));
-    if !edits.is_empty() {
+    // The plain command's baseline is also what shows, before a pass, that the tests can share a process.
+    if !edits.is_empty() || !outcome.judgements.values().any(|judgement| judgement.status.is_missed()) {
         // One worker, in the copy that is warm. The compiler uses the other cores.
         let rest = plainly(task, history, edits, 1);
         outcome.judgements.extend(rest.judgements);

@@ -9,6 +9,8 @@ use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use diffmut_engine::{Misuse, Scope};
 
+use crate::agents::AgentCommand;
+
 const LARGEST_DIFF: u64 = 256 << 20;
 
 const EXAMPLES: &str = "\
@@ -47,6 +49,12 @@ pub enum Command {
         /// The mutant's id, or the start of it
         id: String,
     },
+    #[command(flatten)]
+    Agent(AgentCommand),
+    /// Answer a coding agent's hook: a JSON payload on standard input, one JSON object on standard output
+    Hook,
+    /// Serve plan, verify, status and report as MCP tools on standard input and output
+    Mcp,
     /// Say what was detected here, and why
     Doctor(ScopeArguments),
     /// Remove this checkout's copies and caches
@@ -95,6 +103,9 @@ pub struct ScopeArguments {
     /// Treat every line as changed
     #[arg(long)]
     all: bool,
+    /// Compare with the gate's newest mark, or with that of SESSION, under the settings at the mark
+    #[arg(long, value_name = "SESSION")]
+    since_mark: Option<Option<String>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -102,6 +113,8 @@ pub enum Format {
     #[default]
     Human,
     Json,
+    /// For `diffmut report`
+    Markdown,
 }
 
 impl ScopeArguments {
@@ -112,6 +125,7 @@ impl ScopeArguments {
                 read_diff(path).with_context(|| Misuse(format!("cannot read the diff {}", path.display())))?,
             ),
             Self { all: true, .. } => Scope::All,
+            Self { since_mark: Some(session), .. } => Scope::Mark(session.clone()),
             _ => Scope::Branch,
         })
     }

@@ -1,5 +1,6 @@
 //! Arguments and wiring only.
 
+mod agents;
 mod arguments;
 mod demo;
 
@@ -16,11 +17,18 @@ use diffmut_gates::{Exit, in_ci};
 use diffmut_runners::{Cache, Stop};
 use serde_json::json;
 
+use crate::agents::AgentCommand;
 use crate::arguments::{Arguments, Command, Format, RunArguments};
 
 fn main() -> ExitCode {
     diffmut_runners::guard_if_asked();
-    let exit = dispatch(Arguments::parse()).unwrap_or_else(|error| {
+    // A usage error's exit code would mean "hold the turn" to some clients.
+    let is_hook = std::env::args_os().nth(1).is_some_and(|first| first == "hook");
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| match is_hook && error.use_stderr() {
+        true => Arguments::parse_from(["diffmut", "hook"]),
+        false => error.exit(),
+    });
+    let exit = dispatch(arguments).unwrap_or_else(|error| {
         let _ = write!(anstream::stderr(), "{}", terminal::error(&format!("{error:#}")));
         if error.is::<Misuse>() { Exit::Misuse } else { Exit::Incomplete }
     });
@@ -30,6 +38,12 @@ fn main() -> ExitCode {
 fn dispatch(Arguments { command, run, format }: Arguments) -> Result<Exit> {
     let here = || Workspace::open(Path::new("."), Cache::locate()?, in_ci());
     match command {
+        Some(Command::Hook) => Ok(agents::hook()),
+        _ if format == Format::Markdown && !matches!(command, Some(Command::Agent(AgentCommand::Report))) => {
+            Err(Misuse("only `diffmut report` prints Markdown; run that after this command".into()).into())
+        }
+        Some(Command::Mcp) => diffmut_gates::mcp::serve().map(|()| Exit::Pass),
+        Some(Command::Agent(command)) => agents::run(command, &here()?, format),
         None => verify(&here()?, run.scope.resolve()?, run, format),
         Some(Command::Demo) => demo::run(|workspace, scope| verify(workspace, scope, run, format)),
         Some(Command::List(scope)) => {
@@ -57,7 +71,7 @@ fn dispatch(Arguments { command, run, format }: Arguments) -> Result<Exit> {
 
 fn print(format: Format, document: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
     let written = match format {
-        Format::Human => anstream::stdout().write_all(text().as_bytes()),
+        Format::Human | Format::Markdown => anstream::stdout().write_all(text().as_bytes()),
         Format::Json => writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(document)?),
     };
     // A reader that has seen enough, such as `head`, changes no exit code.

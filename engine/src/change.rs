@@ -21,6 +21,8 @@ pub(crate) struct Change {
     pub files: Vec<File>,
     /// Why some changed code cannot be judged, each with the next step.
     pub obstacles: Vec<String>,
+    /// Those of the obstacles that only a person should clear.
+    pub for_person: Vec<String>,
 }
 
 pub(crate) struct File {
@@ -58,13 +60,16 @@ impl Change {
     pub fn read(workspace: &Workspace, scope: &Scope, snapshot: &Snapshot) -> Result<Self> {
         let base = Base::choose(workspace, scope);
         // Wrong settings are the first thing to mend, with or without a base.
-        let settings = Settings::load(workspace, base.as_ref().ok().and_then(|base| base.commit.as_deref()))?;
+        let settings = match (scope, &base) {
+            (Scope::Mark(_), Ok(Base { mark: Some(mark), .. })) => mark.settings(workspace)?,
+            _ => Settings::load(workspace, base.as_ref().ok().and_then(|base| base.commit.as_deref()))?,
+        };
         let base = base?;
         let classifier = Classifier::new(&workspace.root, &settings, snapshot);
         let changed = changed_files(workspace, scope, &base, snapshot, &classifier)?;
         let sources: Vec<_> = changed.iter().filter_map(as_source).collect();
         let mut analyses = analyse(&sources).into_iter();
-        let mut change = Self { base, settings, files: Vec::new(), obstacles: Vec::new() };
+        let mut change = Self { base, settings, files: Vec::new(), obstacles: Vec::new(), for_person: Vec::new() };
         for file in changed {
             let analysis = as_source(&file).and_then(|_| analyses.next().flatten());
             change.add(file, analysis.transpose().map_err(|fault| fault.to_string()));
@@ -78,8 +83,9 @@ impl Change {
             let new = change.waiver_records().into_iter().filter(|waiver| waiver.new && waiver.fault.is_none());
             let obstacle =
                 |w: WaiverRecord| format!("{}:{} has a new waiver; a person must approve it", w.file, w.line);
-            change.obstacles.extend(new.map(obstacle));
+            change.for_person.extend(new.map(obstacle));
         }
+        change.obstacles.extend(change.for_person.clone());
         Ok(change)
     }
 
@@ -97,7 +103,7 @@ impl Change {
             (Class::Unsupported(language), _) => {
                 waivers.extend(Waiver::for_whole_file(&old, &new));
                 if waivers.is_empty() && !self.settings.accept_unsupported {
-                    self.obstacles.push(format!(
+                    self.for_person.push(format!(
                         "{path} is {language}, which diffmut cannot mutate; verify it another way, then put \
                          `diffmut: ignore REASON` in a comment in it, or set `accept_unsupported = true` in diffmut.toml"
                     ));
@@ -140,7 +146,8 @@ impl Change {
     }
 
     pub fn scope_record(&self) -> ScopeRecord {
-        ScopeRecord { base: self.base.commit.clone(), description: self.base.description.clone() }
+        let Base { commit, description, mark, everything } = self.base.clone();
+        ScopeRecord { base: commit, description, mark: mark.map(|mark| mark.fingerprint), everything }
     }
 
     pub fn file_records(&self) -> Vec<FileRecord> {

@@ -1,9 +1,10 @@
 //! The built-in checks, from what the projects' runs found.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use diffmut_mutators::Account;
-use diffmut_runners::PlainResult;
+use diffmut_runners::{Captured, PlainResult};
 
 use crate::evidence::{Check, CheckStatus, CommandRecord, FileRecord, MutantRecord, Status, counted};
 
@@ -27,22 +28,48 @@ pub(crate) enum Tests {
 impl Check {
     pub(crate) fn built_in(id: &str, status: CheckStatus, summary: impl Into<String>) -> Self {
         let (id, kind) = (id.to_owned(), id.to_owned());
-        Self { id, kind, required: true, status, summary: summary.into(), reasons: Vec::new(), run: None }
+        Self {
+            id,
+            kind,
+            required: true,
+            status,
+            summary: summary.into(),
+            reasons: Vec::new(),
+            needs_person: false,
+            run: None,
+        }
+    }
+}
+
+impl CommandRecord {
+    /// `code` is `None` for a command that passed its limit.
+    pub(crate) fn new(command: &str, code: Option<i32>, output: &Captured, duration: Duration) -> Self {
+        let signal = code.filter(|code| (129..=192).contains(code)).map(|code| code - 128);
+        Self {
+            command: command.to_owned(),
+            exit_code: code.filter(|_| signal.is_none()),
+            signal,
+            timed_out: code.is_none(),
+            output: output.text.clone(),
+            output_digest: output.digest.clone(),
+            output_bytes: output.bytes,
+            output_truncated: output.truncated,
+            duration_ms: duration.as_millis() as u64,
+        }
     }
 }
 
 fn command_record(command: &str, result: &PlainResult) -> CommandRecord {
-    let signal = result.code.filter(|&code| code > 128).map(|code| code - 128);
-    CommandRecord {
-        command: command.to_owned(),
-        exit_code: result.code.filter(|_| signal.is_none()),
-        signal,
-        timed_out: result.code.is_none(),
-        output: result.output.text.clone(),
-        output_digest: result.output.digest.clone(),
-        output_bytes: result.output.bytes,
-        output_truncated: result.output.truncated,
-        duration_ms: result.duration.as_millis() as u64,
+    CommandRecord::new(command, result.code, &result.output, result.duration)
+}
+
+/// Marks the built-in checks that are open only for reasons that no edit should settle.
+pub(crate) fn refer_to_person(checks: &mut [Check], mutants: &[MutantRecord], for_person: &[String]) {
+    let all_judged = mutants.iter().all(|mutant| mutant.status != Status::Unknown);
+    // A project without tests needs none for a change that has nothing to mutate.
+    let is_theirs = |reason: &String| for_person.contains(reason) || reason == NO_TESTS && mutants.is_empty();
+    for check in checks.iter_mut().filter(|check| check.status == CheckStatus::Unknown && !check.reasons.is_empty()) {
+        check.needs_person = all_judged && check.reasons.iter().all(is_theirs);
     }
 }
 

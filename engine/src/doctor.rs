@@ -41,7 +41,11 @@ pub fn diagnose(workspace: &Workspace, scope: &Scope) -> Result<Diagnosis> {
     facts.push(("settings", settings.source.clone()));
     let projects = Projects::survey(workspace, &snapshot, &settings);
     let touched = projects.touched(&changed);
-    problems.extend(touched.is_empty().then(|| crate::checks::NO_TESTS.to_owned()));
+    match touched.is_empty().then(|| crate::declared::test_command(&workspace.root, &snapshot, &[])).transpose()? {
+        Some(Some(line)) => facts.push(("tests", format!("{line} (discovered; it runs in the checkout)"))),
+        Some(None) => problems.push(crate::checks::NO_TESTS.to_owned()),
+        None => {}
+    }
     for home in touched.keys() {
         facts.push(("project", format!("{} ({:?})", std::path::Path::new(".").join(&home.1).display(), home.0)));
         match detect(home.0, projects.project(home, Vec::new(), &[])) {

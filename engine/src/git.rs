@@ -31,8 +31,8 @@ pub(crate) const LOCATING_VARIABLES: &[&str] = &[
 #[derive(Debug)]
 pub(crate) struct Git {
     pub root: PathBuf,
-    own_folder: PathBuf,
-    common_folder: PathBuf,
+    pub own_folder: PathBuf,
+    pub common_folder: PathBuf,
     pub sha256: bool,
 }
 
@@ -59,6 +59,18 @@ pub(crate) struct Listed {
     pub tracked: bool,
     /// A submodule, or an untracked repository.
     pub folder: bool,
+}
+
+/// One entry of the log of `HEAD`.
+#[derive(Debug)]
+pub(crate) struct Move {
+    /// The whole of it, to know it again by.
+    pub entry: String,
+    pub commit: String,
+    /// Such as `commit (amend)` or `pull --rebase (pick)`.
+    pub action: String,
+    /// The other parent, if this concluded a merge by hand.
+    pub merged: Option<String>,
 }
 
 fn command(folder: &Path, arguments: &[&str]) -> Command {
@@ -171,6 +183,38 @@ impl Git {
             Some(TreeEntry { path: path.into(), id: id.into(), submodule: description.starts_with("160000") })
         };
         Ok(records(&self.run(&["ls-tree", "-r", "-z", "--full-tree", commit])?, 0).filter_map(parse).collect())
+    }
+
+    /// The latest moves of `HEAD`, newest first; none where git keeps no log.
+    pub fn moves(&self, most: usize) -> Vec<Move> {
+        let (format, count) = ("--format=%H%x00%P%x00%gd%x00%gs", format!("--max-count={most}"));
+        let log =
+            self.ask(&["log", "--walk-reflogs", "--no-show-signature", "--date=unix", format, &count, "HEAD", "--"]);
+        let parse = |entry: &str| {
+            let [commit, parents, _, subject] = entry.split('\0').collect::<Vec<_>>()[..] else { return None };
+            let action = subject.split(':').next()?.to_owned();
+            let merged = parents.split(' ').nth(1).filter(|_| action == "commit (merge)").map(String::from);
+            Some(Move { entry: entry.into(), commit: commit.into(), action, merged })
+        };
+        log.unwrap_or_default().lines().filter_map(parse).collect()
+    }
+
+    /// The commit that an unfinished merge is bringing in.
+    pub fn merging(&self) -> Option<String> {
+        self.own_folder.join("MERGE_HEAD").exists().then(|| self.commit("MERGE_HEAD"))?
+    }
+
+    /// The files that differ between two commits, each with its id in both.
+    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<(String, [Option<String>; 2])>> {
+        let output = self.run(&["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", from, to, "--"])?;
+        let fields: Vec<_> = records(&output, 0).map(String::from_utf8_lossy).collect();
+        let id = |mode: &str, id: &str| (!mode.ends_with("0000") || mode.ends_with("120000")).then(|| id.to_owned());
+        let parse =
+            |[description, path]: &[std::borrow::Cow<str>; 2]| match description.split(' ').collect::<Vec<_>>()[..] {
+                [old_mode, new_mode, old, new, _] => Some((path.to_string(), [id(old_mode, old), id(new_mode, new)])),
+                _ => None,
+            };
+        Ok(fields.as_chunks().0.iter().filter_map(parse).collect())
     }
 
     /// Tracked and untracked paths that are not ignored.

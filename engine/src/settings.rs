@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
+use sha2::{Digest, Sha256};
 
+use crate::declared::Declared;
 use crate::workspace::Workspace;
 
-pub(crate) const FILE: &str = "diffmut.toml";
+pub const FILE: &str = "diffmut.toml";
+const USUAL_OUTPUT_LIMIT: usize = 16 << 10;
 
 /// Wrong usage or settings: an error in what the user gave, as opposed to something that diffmut could not do.
 #[derive(Debug)]
@@ -37,9 +40,60 @@ pub(crate) struct Settings {
     pub link: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
     pub unconfined: bool,
+    #[serde(rename = "check")]
+    pub checks: Vec<Declared>,
+    pub gate: GateSettings,
+    output_limit: Option<usize>,
+    pub evidence_dir: Option<PathBuf>,
     /// Where these came from, for the evidence.
     #[serde(skip)]
     pub source: String,
+    /// The same for the same settings, however they are laid out.
+    #[serde(skip)]
+    pub digest: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct GateSettings {
+    pub mode: Mode,
+    pub max_holds: usize,
+    pub review: Review,
+}
+
+impl Default for GateSettings {
+    fn default() -> Self {
+        Self { mode: Mode::Strict, max_holds: 3, review: Review::Off }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    Strict,
+    Warn,
+    Off,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) enum Review {
+    Off,
+    Always,
+    Paths(Globs),
+}
+
+impl TryFrom<toml::Value> for Review {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        match value.as_str() {
+            Some("off") => Ok(Self::Off),
+            Some("always") => Ok(Self::Always),
+            _ if value.is_array() => value.try_into().map(Self::Paths).map_err(|error| error.to_string()),
+            _ => Err("expected \"off\", \"always\" or a list of paths".into()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -88,11 +142,22 @@ impl Settings {
                 other => (Some(other.with_context(|| Misuse(format!("cannot read {FILE}")))?), FILE.to_owned()),
             },
         };
+        Self::parse(content, source)
+    }
+
+    pub fn parse(content: Option<Vec<u8>>, source: String) -> Result<Self> {
         let Some(content) = content else { return Ok(Self { source: "defaults".into(), ..Self::default() }) };
         let text =
             String::from_utf8(content).map_err(|_| Misuse(format!("{source} is not UTF-8; save it as UTF-8")))?;
         let settings: Self = toml::from_str(&text).map_err(|error| Misuse(format!("fix {source}: {error}")))?;
-        Ok(Self { source, ..settings })
+        let table: toml::Table = toml::from_str(&text)?;
+        let digest = hex::encode(Sha256::digest(serde_json_canonicalizer::to_vec(&table)?));
+        Ok(Self { source, digest: if table.is_empty() { String::new() } else { digest }, ..settings })
+    }
+
+    /// How many of the first bytes of a declared command's output are stored.
+    pub fn output_limit(&self) -> usize {
+        self.output_limit.unwrap_or(USUAL_OUTPUT_LIMIT)
     }
 
     /// `None` if tests may write anywhere.

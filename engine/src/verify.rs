@@ -9,8 +9,9 @@ use diffmut_runners::{Stop, Stopped, Tree, confinement_available};
 
 use crate::change::{Change, record};
 use crate::checks::{self, Tests};
+use crate::declared::{self, Runs};
 use crate::evidence::{
-    Counts, Evidence, Finding, MutantRecord, PlanRecord, SCHEMA, ScopeRecord, Status, Verdict, WorkspaceDetail,
+    Check, Counts, Evidence, Finding, MutantRecord, PlanRecord, SCHEMA, ScopeRecord, Status, Verdict, WorkspaceDetail,
     WorkspaceRecord, digest, findings, some_of,
 };
 use crate::git::LOCATING_VARIABLES;
@@ -37,6 +38,8 @@ pub struct Options {
 #[derive(Default)]
 struct Results {
     tests: Vec<Tests>,
+    /// The `tests` check of a project that has no built-in runner.
+    stand_in: Option<Check>,
     judgements: HashMap<String, Judgement>,
     obstacles: Vec<String>,
     notes: Vec<String>,
@@ -51,6 +54,7 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
         Err(error) if error.is::<Misuse>() => return Err(error),
         other => other.map_err(|error| format!("{error:#}")),
     };
+    let (planned, added) = change.as_ref().map_or(Ok(Default::default()), |c| declared::all(workspace, &c.settings))?;
     let store = Store::of(&workspace.root);
     store.begin()?;
     let results = match &change {
@@ -63,6 +67,15 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
         },
     };
     let mut evidence = assemble(change.as_ref().ok(), results, options);
+    if let Ok(change) = &change {
+        // After the mutants, since a command may edit the files that the copies are made from.
+        let runs = Runs { root: &workspace.root, settings: &change.settings, stop: &options.stop };
+        for check in &planned {
+            report(Progress::Step("running the declared checks"));
+            evidence.checks.push(runs.check(check));
+        }
+    }
+    evidence.plan.added = added;
     evidence.workspace = WorkspaceRecord {
         fingerprint: snapshot.fingerprint(),
         fingerprint_source: if workspace.git.is_some() { "git" } else { "files" }.into(),
@@ -73,7 +86,7 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
         changed_during_run: snapshot.differences(&Snapshot::take(workspace)?),
     };
     conclude(&mut evidence, started_at, clock)?;
-    store.save(&evidence)?;
+    store.save(&evidence, snapshot.manifest())?;
     workspace.cache.prune();
     Ok(evidence)
 }
@@ -137,6 +150,13 @@ fn run(
         results.notes.extend(outcome.notes);
     }
     history.save();
+    if results.tests.is_empty()
+        && let Some(line) = declared::test_command(&workspace.root, snapshot, &options.test_arguments)?
+    {
+        report(Progress::Step("running the project's test command"));
+        let runs = Runs { root: &workspace.root, settings: &change.settings, stop: &options.stop };
+        results.stand_in = Some(runs.check(&declared::command_check("tests", line)));
+    }
     if !tree.left_out.is_empty() && !results.tests.iter().all(|tests| matches!(tests, Tests::Passed { .. })) {
         let paths: Vec<_> = tree.left_out.iter().map(|path| path.display().to_string()).collect();
         results.notes.push(format!(
@@ -185,8 +205,9 @@ fn assemble(change: Option<&Change>, mut results: Results, options: &Options) ->
         lines,
         suppressed: change.map(Change::suppressed).unwrap_or_default(),
     };
-    let mut checks =
-        vec![checks::tests(&results.tests), checks::mutants(&mutants, findings.len(), &files, results.obstacles)];
+    let tests = results.stand_in.unwrap_or_else(|| checks::tests(&results.tests));
+    let mut checks = vec![tests, checks::mutants(&mutants, findings.len(), &files, results.obstacles)];
+    checks::refer_to_person(&mut checks, &mutants, change.map_or(&[], |change| &change.for_person));
     if change.is_none() {
         checks.iter_mut().for_each(|check| check.summary = "the change could not be read".into());
     }
@@ -200,9 +221,11 @@ fn assemble(change: Option<&Change>, mut results: Results, options: &Options) ->
         summary: String::new(),
         digest: String::new(),
         workspace: WorkspaceRecord::default(),
-        scope: change.map_or(ScopeRecord { base: None, description: "unknown".into() }, Change::scope_record),
+        scope: change.map_or(ScopeRecord { description: "unknown".into(), ..Default::default() }, Change::scope_record),
         plan: PlanRecord {
             source: change.map_or("unknown", |change| &change.settings.source).into(),
+            settings_digest: change.map(|change| change.settings.digest.clone()).unwrap_or_default(),
+            added: Vec::new(),
             test_arguments: options.test_arguments.clone(),
             reference: options.reference,
             confined: change.is_some_and(|change| !change.settings.unconfined) && confinement_available(),

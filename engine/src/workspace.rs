@@ -38,6 +38,15 @@ impl Workspace {
         Git::commit_sample(folder)
     }
 
+    /// Git's list of patterns that only this clone ignores; `None` outside git.
+    pub fn private_ignore_file(&self) -> Option<PathBuf> {
+        self.git.as_ref().map(|git| git.common_folder.join("info/exclude"))
+    }
+
+    pub fn in_git(&self) -> bool {
+        self.git.is_some()
+    }
+
     pub(crate) fn branch(&self) -> Option<&Ref> {
         self.refs.iter().find(|entry| entry.checked_out)
     }

@@ -4,6 +4,11 @@
 //! - Knows nothing of how mutants run. It consumes evidence and progress, and holds no policy.
 //! - Users' text stays text: no source line, test name or output can move the cursor or forge a line of a report.
 
+pub mod hook;
+pub mod init;
+pub mod markdown;
+pub mod mcp;
+pub mod rules;
 pub mod terminal;
 
 use diffmut_engine::evidence::Verdict;

@@ -61,6 +61,10 @@ pub struct WorkspaceDetail {
 pub struct ScopeRecord {
     pub base: Option<String>,
     pub description: String,
+    /// The fingerprint of the mark that the change starts from.
+    pub mark: Option<String>,
+    /// Whether every line counted as new.
+    pub everything: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -68,6 +72,10 @@ pub struct ScopeRecord {
 pub struct PlanRecord {
     /// Where the settings came from.
     pub source: String,
+    /// Empty for the defaults.
+    pub settings_digest: String,
+    /// The digests of the checks that `diffmut plan` had added.
+    pub added: Vec<String>,
     pub test_arguments: Vec<String>,
     pub reference: bool,
     /// Whether the system kept the tests' writes to their copies.
@@ -97,6 +105,12 @@ pub enum CheckStatus {
     Fail,
 }
 
+impl CheckStatus {
+    pub fn name(self) -> &'static str {
+        ["pass", "unknown", "error", "fail"][self as usize]
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Check {
@@ -107,6 +121,8 @@ pub struct Check {
     pub summary: String,
     /// What kept it from an answer, each with the next step.
     pub reasons: Vec<String>,
+    /// Whether only a person can settle it.
+    pub needs_person: bool,
     #[serde(flatten)]
     pub run: Option<CommandRecord>,
 }

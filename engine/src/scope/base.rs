@@ -4,6 +4,9 @@ use anyhow::{Context, Result, bail};
 
 use super::Scope;
 use crate::git::{Git, Ref};
+use crate::marks::{Mark, Session};
+use crate::settings::Misuse;
+use crate::state::State;
 use crate::workspace::Workspace;
 
 const USUAL_DEFAULTS: &[&str] = &["main", "master", "trunk", "develop"];
@@ -12,15 +15,39 @@ const USUAL_DEFAULTS: &[&str] = &["main", "master", "trunk", "develop"];
 pub(crate) struct Base {
     pub commit: Option<String>,
     pub description: String,
+    pub mark: Option<Mark>,
+    /// Whether every line counts as new.
+    pub everything: bool,
 }
 
 impl Base {
+    fn at(commit: Option<String>, description: impl Into<String>) -> Self {
+        Self { commit, description: description.into(), mark: None, everything: false }
+    }
+
+    fn at_mark(mark: Option<Mark>, description: &str, advice: String) -> Result<Self> {
+        Ok(Self { mark: Some(mark.ok_or(Misuse(advice))?), ..Self::at(None, description) })
+    }
+
     /// An error names the next step.
     pub fn choose(workspace: &Workspace, scope: &Scope) -> Result<Self> {
-        let without_commit = |description: &str| Ok(Self { commit: None, description: description.into() });
+        let without_commit = |description: &str| Ok(Self { everything: true, ..Self::at(None, description) });
+        let state = State::of(workspace);
         match (scope, &workspace.git, &workspace.head) {
             (Scope::All, ..) => without_commit("nothing: every line counts as new"),
-            (Scope::Patch(_), ..) => without_commit("the tree before the given diff"),
+            (Scope::Patch(_), ..) => Ok(Self::at(None, "the tree before the given diff")),
+            (Scope::Mark(None), ..) => {
+                let advice = "no session has left a mark here; run `diffmut init claude`, or leave --since-mark out";
+                Self::at_mark(Session::newest_mark(&state), "the newest mark", advice.into())
+            }
+            (Scope::Mark(Some(id)), ..) => {
+                let advice = format!("the session `{id}` has no mark here; a bare --since-mark takes the newest");
+                Self::at_mark(Session::named(&state, id).map(|session| session.mark), "the session's mark", advice)
+            }
+            (Scope::Review, ..) => {
+                let advice = "nothing was reviewed here yet; run `diffmut review mark` after a review";
+                Self::at_mark(Mark::review(&state), "the last review", advice.into())
+            }
             (_, None, _) => bail!("this is no git repository, so there is no base; pass --all or --diff FILE"),
             (Scope::Base(revision), Some(git), head) => {
                 let advice = || {
@@ -59,7 +86,7 @@ fn fetch(revision: &str) -> String {
 
 fn merge_base(git: &Git, head: &str, others: &[&str], name: &str) -> Result<Base> {
     match git.merge_base(head, others) {
-        Some(commit) => Ok(Base { commit: Some(commit), description: format!("the merge base with {name}") }),
+        Some(commit) => Ok(Base::at(Some(commit), format!("the merge base with {name}"))),
         None if git.is_shallow() => bail!("this clone is too shallow to reach {name}; run `git fetch --unshallow`"),
         None => bail!("HEAD shares no history with {name}; pass --base REF or --all"),
     }
@@ -80,7 +107,7 @@ fn from_branches(workspace: &Workspace, git: &Git, head: &str) -> Result<Base> {
         }
         None => match current.and_then(|current| find(&current.upstream)) {
             Some(upstream) => merge_base(git, head, &[&upstream.id], upstream.name.trim_start_matches("refs/remotes/")),
-            None => Ok(Base { commit: Some(head.into()), description: "HEAD".into() }),
+            None => Ok(Base::at(Some(head.into()), "HEAD")),
         },
     }
 }

@@ -12,8 +12,10 @@ use anyhow::{Context, Result, ensure};
 
 pub(crate) use self::base::Base;
 pub(crate) use self::classify::{Class, Classifier};
+pub(crate) use self::patch::without_returns;
 use crate::git::Git;
-use crate::snapshot::{Snapshot, content_id};
+use crate::marks::blobs;
+use crate::snapshot::{Entry, Snapshot, content_id};
 use crate::workspace::Workspace;
 
 /// A larger file is not compared line by line with its earlier self.
@@ -31,6 +33,10 @@ pub enum Scope {
     Patch(Vec<u8>),
     /// Nothing: every line counts as new.
     All,
+    /// The mark of this session, or else the newest.
+    Mark(Option<String>),
+    /// The tree as it was last reviewed.
+    Review,
 }
 
 #[derive(Debug)]
@@ -46,10 +52,80 @@ pub(crate) struct ChangedFile {
 }
 
 /// A file's earlier version.
-enum Earlier {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Earlier {
     Absent,
     Blob(String),
     Content(Vec<u8>),
+}
+
+impl Earlier {
+    pub fn of(id: Option<String>) -> Self {
+        id.map_or(Self::Absent, Self::Blob)
+    }
+
+    /// Whether the file is still this version. Git may have converted its line ends on checkout.
+    pub fn is_current(&self, workspace: &Workspace, entry: Option<&Entry>) -> bool {
+        let (id, entry) = match (self, entry) {
+            (Self::Absent, _) | (_, None) => return *self == Self::Absent && entry.is_none(),
+            (Self::Blob(id), Some(entry)) => (id, entry),
+            (Self::Content(content), Some(entry)) => (&content_id(workspace, content), entry),
+        };
+        let text = || {
+            (entry.stamp.size <= LARGEST_COMPARED).then(|| fs::read_to_string(workspace.root.join(&entry.path)).ok())?
+        };
+        *id == entry.id
+            || text().is_some_and(|text| content_id(workspace, text.replace("\r\n", "\n").as_bytes()) == *id)
+    }
+}
+
+impl Classifier<'_> {
+    /// The class of a file with this content, or of one that is yet to be written.
+    pub fn of_version(&self, path: &str, content: Option<Vec<u8>>) -> Class {
+        let (path, class, exists) = (path.to_owned(), self.by_path(path), content.is_some());
+        let old = content.clone();
+        self.by_content(&ChangedFile { path, class, renamed_from: None, existed: exists, exists, old, new: content })
+    }
+}
+
+fn earlier_versions(
+    workspace: &Workspace,
+    scope: &Scope,
+    base: &Base,
+    snapshot: &Snapshot,
+) -> Result<BTreeMap<String, Earlier>> {
+    match (scope, &base.mark, workspace.git.as_ref().zip(base.commit.as_ref())) {
+        (Scope::Patch(diff), ..) => patch::earlier_versions(&workspace.root, diff),
+        (_, Some(mark), _) => mark.increment(workspace, snapshot),
+        (.., Some((git, commit))) => Ok(differences(workspace, snapshot, base_tree(git, commit, "")?)),
+        _ => Ok(differences(workspace, snapshot, BTreeMap::new())),
+    }
+}
+
+/// By path; `None` for a file that did not exist.
+type Contents = BTreeMap<String, Option<Vec<u8>>>;
+
+/// What every changed file held before, code or not.
+pub(crate) fn earlier_contents(
+    workspace: &Workspace,
+    scope: &Scope,
+    base: &Base,
+    snapshot: &Snapshot,
+) -> Result<Contents> {
+    contents(workspace, earlier_versions(workspace, scope, base, snapshot)?)
+}
+
+/// A version that is no longer to be had is left out of the comparison, as if the file were new.
+pub(crate) fn contents(workspace: &Workspace, versions: BTreeMap<String, Earlier>) -> Result<Contents> {
+    let ids =
+        versions.values().filter_map(|version| if let Earlier::Blob(id) = version { Some(&id[..]) } else { None });
+    let mut found = blobs(workspace, &ids.collect::<Vec<_>>())?.into_iter();
+    let mut content = |version| match version {
+        Earlier::Absent => None,
+        Earlier::Blob(_) => found.next().flatten(),
+        Earlier::Content(content) => Some(content),
+    };
+    Ok(versions.into_iter().map(|(path, version)| (path, content(version))).collect())
 }
 
 pub(crate) fn changed_files(
@@ -59,13 +135,9 @@ pub(crate) fn changed_files(
     snapshot: &Snapshot,
     classifier: &Classifier,
 ) -> Result<Vec<ChangedFile>> {
-    let earlier = match (scope, &workspace.git, &base.commit) {
-        (Scope::Patch(diff), ..) => patch::earlier_versions(&workspace.root, diff)?,
-        (_, Some(git), Some(commit)) => differences(workspace, snapshot, base_tree(git, commit, "")?),
-        _ => differences(workspace, snapshot, BTreeMap::new()),
-    };
+    let earlier = earlier_versions(workspace, scope, base, snapshot)?;
     let mut files = Vec::new();
-    let mut blobs = Vec::new();
+    let mut wanted = Vec::new();
     for (path, earlier) in earlier {
         let entry = snapshot.files.get(&path);
         let class = classifier.by_path(&path);
@@ -78,20 +150,19 @@ pub(crate) fn changed_files(
         let (existed, exists) = (!matches!(earlier, Earlier::Absent), entry.is_some());
         let mut old = None;
         match earlier {
-            Earlier::Blob(id) if is_code && !matches!(class, Class::Submodule) => blobs.push((files.len(), id)),
+            Earlier::Blob(id) if is_code && !matches!(class, Class::Submodule) => wanted.push((files.len(), id)),
             Earlier::Content(content) => old = Some(content),
             _ => {}
         }
         let class = if is_code || !class.is_code() { class } else { Class::NotCode };
         files.push(ChangedFile { path, class, renamed_from: None, existed, exists, old, new: new.transpose()? });
     }
-    if let Some(git) = &workspace.git {
-        let ids: Vec<_> = blobs.iter().map(|(_, id)| id.as_str()).collect();
-        for ((index, _), content) in blobs.iter().zip(git.objects(&ids)?) {
-            let path = &files[*index].path;
-            let content = content.with_context(|| format!("git lacks the base's {path}; run `git fetch --refetch`"))?;
-            files[*index].old = Some(content);
-        }
+    let ids: Vec<_> = wanted.iter().map(|(_, id)| id.as_str()).collect();
+    for ((index, _), content) in wanted.iter().zip(blobs(workspace, &ids)?) {
+        // Where a mark's version is lost, all of the file is judged.
+        let path = &files[*index].path;
+        ensure!(content.is_some() || base.mark.is_some(), "git lacks the base's {path}; run `git fetch --refetch`");
+        files[*index].old = content;
     }
     renames::pair(&mut files);
     files.iter_mut().for_each(|file| file.class = classifier.by_content(file));
@@ -99,7 +170,7 @@ pub(crate) fn changed_files(
 }
 
 /// Each file's id. A submodule that is checked out is opened, so that edits inside it are seen.
-fn base_tree(git: &Git, commit: &str, prefix: &str) -> Result<BTreeMap<String, String>> {
+pub(crate) fn base_tree(git: &Git, commit: &str, prefix: &str) -> Result<BTreeMap<String, String>> {
     let mut files = BTreeMap::new();
     for entry in git.tree(commit)? {
         let path = format!("{prefix}{}", entry.path);
@@ -121,16 +192,9 @@ fn differences(
 ) -> BTreeMap<String, Earlier> {
     let mut changed = BTreeMap::new();
     for (path, entry) in &snapshot.files {
-        // Git may have converted the line ends on checkout.
-        let only_line_ends = |id: &String| {
-            let text =
-                (entry.stamp.size <= LARGEST_COMPARED).then(|| fs::read_to_string(workspace.root.join(&entry.path)));
-            text.and_then(Result::ok)
-                .is_some_and(|text| content_id(workspace, text.replace("\r\n", "\n").as_bytes()) == *id)
-        };
-        match base.remove(path) {
-            Some(id) if id == entry.id || only_line_ends(&id) => {}
-            earlier => _ = changed.insert(path.clone(), earlier.map_or(Earlier::Absent, Earlier::Blob)),
+        let earlier = Earlier::of(base.remove(path));
+        if !earlier.is_current(workspace, Some(entry)) {
+            changed.insert(path.clone(), earlier);
         }
     }
     changed.extend(base.into_iter().map(|(path, id)| (path, Earlier::Blob(id))));

@@ -67,7 +67,7 @@ fn locate(root: &Path, name: &str) -> Result<String> {
     Ok(path.to_owned())
 }
 
-fn without_returns(text: &[u8]) -> Vec<u8> {
+pub(crate) fn without_returns(text: &[u8]) -> Vec<u8> {
     let ends_line = |at: usize| text[at..].iter().find(|&&byte| byte != b'\r') == Some(&b'\n');
     text.iter().enumerate().filter(|&(at, &byte)| byte != b'\r' || !ends_line(at)).map(|(_, &byte)| byte).collect()
 }

@@ -7,6 +7,12 @@ use super::text::{edit, line};
 
 const SHOWN_MUTANTS: usize = 4;
 
+pub(crate) fn gap_in_a_line(evidence: &Evidence, gap: &Finding) -> String {
+    let lead = gap.mutants.first().and_then(|id| evidence.mutant(id)).filter(|_| gap.kind == FindingKind::Unchecked);
+    let proof = lead.map(|mutant| format!(" (the tests still pass {})", edit(mutant, true))).unwrap_or_default();
+    format!("{}:{}: {}{proof}; {}", gap.file, gap.line, gap.title, gap.advice)
+}
+
 pub(super) fn finding(evidence: &Evidence, finding: &Finding) -> String {
     let mutants: Vec<&MutantRecord> = finding.mutants.iter().filter_map(|id| evidence.mutant(id)).collect();
     let Some(lead) = mutants.first() else { return String::new() };

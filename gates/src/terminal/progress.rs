@@ -23,6 +23,21 @@ fn style(counting: bool) -> ProgressStyle {
     ProgressStyle::with_template(&template).expect("the template is valid").progress_chars("=> ")
 }
 
+fn step(progress: &Progress) -> Option<(&'static str, Option<(usize, usize)>)> {
+    match *progress {
+        Progress::Step(step) => Some((step, None)),
+        Progress::Tested { done, total } => Some(("running the tests", Some((done, total)))),
+        Progress::Judged { done, total } => Some(("judging mutants", Some((done, total)))),
+        Progress::Ran { .. } => None,
+    }
+}
+
+/// What the run is doing, in a line.
+pub(crate) fn activity(progress: &Progress) -> Option<String> {
+    let (step, count) = step(progress)?;
+    Some(count.map_or(step.into(), |(done, total)| format!("{step}: {done} of {total}")))
+}
+
 impl ProgressDisplay {
     pub fn new(verbose: bool) -> Self {
         let bar = if std::io::stderr().is_terminal() { ProgressBar::no_length() } else { ProgressBar::hidden() };
@@ -34,24 +49,17 @@ impl ProgressDisplay {
     }
 
     pub fn show(&self, progress: Progress) {
-        let (activity, count) = match progress {
-            Progress::Step(activity) => (activity, None),
-            Progress::Tested { done, total } => ("running the tests", Some((done, total))),
-            Progress::Judged { done, total } => ("judging mutants", Some((done, total))),
-            Progress::Ran { .. } if !self.verbose => return,
-            Progress::Ran { worker, took, description } => {
-                let (now, took) = (self.bar.elapsed().as_secs_f64(), took.as_millis());
-                return self.bar.suspend(|| {
-                    _ = writeln!(std::io::stderr(), "{now:7.3} s  worker {worker} {took:5} ms  {description}")
-                });
-            }
-        };
+        if let (Progress::Ran { worker, took, description }, true) = (&progress, self.verbose) {
+            let (now, took) = (self.bar.elapsed().as_secs_f64(), took.as_millis());
+            self.bar
+                .suspend(|| _ = writeln!(std::io::stderr(), "{now:7.3} s  worker {worker} {took:5} ms  {description}"));
+        }
+        let Some((step, count)) = step(&progress) else { return };
         let (last_line, counting) = &mut *self.state.lock().expect("showing does not panic");
         if self.bar.is_hidden() {
             if last_line.elapsed() >= PLAIN_INTERVAL {
                 *last_line = Instant::now();
-                let count = count.map(|(done, total)| format!(": {done} of {total}")).unwrap_or_default();
-                let _ = writeln!(std::io::stderr(), "diffmut: {activity}{count}");
+                let _ = writeln!(std::io::stderr(), "diffmut: {}", activity(&progress).unwrap_or_default());
             }
             return;
         }
@@ -64,7 +72,7 @@ impl ProgressDisplay {
                 bar.set_pos(done as u64);
             });
         }
-        self.bar.set_message(activity);
+        self.bar.set_message(step);
     }
 }
 

@@ -4,7 +4,7 @@ use diffmut_engine::Account;
 use diffmut_engine::evidence::{Check, CheckStatus, Evidence, FileState, Verdict, counted, some_of};
 
 use super::finding::finding;
-use super::text::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, block, labelled, line, styled, waiver};
+use super::text::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, block, labelled, line, styled, verdict_style, waiver};
 
 const SHOWN_FINDINGS: usize = 50;
 const SHOWN_OUTPUT_LINES: usize = 60;
@@ -12,7 +12,7 @@ const SHOWN_OUTPUT_LINES: usize = 60;
 pub fn report(evidence: &Evidence) -> String {
     let mut out: String = evidence.findings.iter().take(SHOWN_FINDINGS).map(|gap| finding(evidence, gap)).collect();
     if let Some(more @ 1..) = evidence.findings.len().checked_sub(SHOWN_FINDINGS) {
-        out += &labelled(CYAN, "note", &format!("{} in .diffmut/latest.json", counted(more, "more gap")));
+        out += &labelled(CYAN, "note", &format!("{} in `diffmut report --format json`", counted(more, "more gap")));
     }
     out.extend(evidence.checks.iter().filter_map(failed_command));
     let mut remarks: String = evidence.waivers.iter().map(waiver).collect();
@@ -26,20 +26,20 @@ pub fn report(evidence: &Evidence) -> String {
     out += &styled(DIM, line(&format!("compared the working tree{head} with {}{commit}", evidence.scope.description)));
     out += "\n";
     for check in &evidence.checks {
-        let (style, status) = match check.status {
-            CheckStatus::Pass => (GREEN, "pass"),
-            CheckStatus::Fail => (RED, "fail"),
-            CheckStatus::Unknown => (YELLOW, "unknown"),
-            CheckStatus::Error => (YELLOW, "error"),
+        let style = match check.status {
+            CheckStatus::Pass => GREEN,
+            CheckStatus::Fail => RED,
+            CheckStatus::Unknown | CheckStatus::Error => YELLOW,
         };
-        out +=
-            &format!("  {:<8} {} {}\n", line(&check.id), styled(style, format!("{status:<7}")), line(&check.summary));
+        let (status, optional) = (check.status.name(), if check.required { "" } else { " (optional)" });
+        out += &format!(
+            "  {:<8} {} {}{optional}\n",
+            line(&check.id),
+            styled(style, format!("{status:<7}")),
+            line(&check.summary)
+        );
     }
-    let style = match evidence.verdict {
-        Verdict::Pass => GREEN,
-        Verdict::Fail => RED,
-        Verdict::Incomplete => YELLOW,
-    };
+    let style = verdict_style(evidence.verdict);
     let seconds = styled(DIM, format!("({:.1} s)", evidence.duration_ms as f64 / 1000.0));
     out += &format!("{} {} {seconds}\n", styled(BOLD, "verdict:"), styled(style, evidence.verdict.name()));
     out + &format!("{} {}\n", styled(BOLD, "next:"), next_step(evidence))
@@ -53,7 +53,7 @@ fn failed_command(check: &Check) -> Option<String> {
 }
 
 /// Changed files that a reader might have expected to be mutated.
-fn not_mutated(evidence: &Evidence) -> Vec<String> {
+pub(crate) fn not_mutated(evidence: &Evidence) -> Vec<String> {
     let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
     for file in evidence.files.iter().filter(|file| file.state != FileState::Deleted) {
         if let (Some(Account::Excluded | Account::Unsupported | Account::Inert), Some(reason)) =
@@ -72,7 +72,7 @@ fn next_step(evidence: &Evidence) -> String {
         (Verdict::Pass, _) if has_new_waivers => "have a person read the new waivers".into(),
         (Verdict::Pass, _) => "nothing; any further edit needs a new run".into(),
         (Verdict::Incomplete, _) => "mend what is marked `incomplete` above, and run diffmut again".into(),
-        (Verdict::Fail, None) => "make the tests pass, and run diffmut again".into(),
+        (Verdict::Fail, None) => "make the failed checks pass, and run diffmut again".into(),
         (Verdict::Fail, Some(id)) => format!(
             "add a test for each gap, and run diffmut again. `diffmut show {id}` prints a mutant's patch.\n      \
              Where no test could tell the difference, end the line with the comment `diffmut: ignore[OPERATOR] REASON`."

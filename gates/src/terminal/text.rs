@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use diffmut_engine::Operator;
-use diffmut_engine::evidence::{MutantRecord, WaiverRecord};
+use diffmut_engine::evidence::{MutantRecord, Verdict, WaiverRecord};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -19,13 +19,21 @@ pub(super) fn styled(style: Style, text: impl std::fmt::Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+pub(super) fn verdict_style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Pass => GREEN,
+        Verdict::Fail => RED,
+        Verdict::Incomplete => YELLOW,
+    }
+}
+
 /// One line, without control characters.
-pub(super) fn line(text: &str) -> String {
+pub(crate) fn line(text: &str) -> String {
     text.chars().map(|letter| if letter.is_control() && letter != '\t' { '\u{fffd}' } else { letter }).collect()
 }
 
 /// Several lines, each behind a margin.
-pub(super) fn block(text: &str, margin: &str) -> String {
+pub(crate) fn block(text: &str, margin: &str) -> String {
     let plain = anstream::adapter::strip_str(text).to_string();
     plain.lines().map(|text| format!("{margin}{}", line(text)).trim_end().to_owned() + "\n").collect()
 }

@@ -1,9 +1,16 @@
 //! Black-box tests of the binary, on real git repositories with real test runners.
 
+mod checks;
 mod commands;
 mod environments;
+mod gate;
+mod init;
+mod marks;
+mod mcp;
 mod project;
+mod review;
 mod rust;
 mod safety;
 mod samples;
 mod scope;
+mod session;

@@ -31,13 +31,13 @@ pub(super) enum Finding {
 }
 
 impl Debt {
-    /// Whether all that remains is beyond an agent.
-    pub(super) fn needs_person(&self) -> bool {
-        let only_that = |evidence: &Evidence| {
-            let mut open = evidence.checks.iter().filter(|check| check.required && check.status != CheckStatus::Pass);
-            evidence.workspace.changed_during_run.is_empty() && open.all(|check| check.needs_person)
+    /// Whether another run, after edits if need be, could get further.
+    pub fn needs_run(&self) -> bool {
+        let is_mendable = |run: &Evidence| {
+            let mut open = run.checks.iter().filter(|check| check.required && check.status != CheckStatus::Pass);
+            !run.workspace.changed_during_run.is_empty() || open.any(|check| !check.needs_person)
         };
-        !self.unreviewed && self.failed.as_deref().is_some_and(only_that)
+        self.unproven.is_some() || self.failed.as_deref().is_some_and(is_mendable)
     }
 }
 

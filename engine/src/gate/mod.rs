@@ -141,7 +141,7 @@ impl<'a> Gate<'a> {
                     Ruling::LetGo(debt, Why::TurnChangedNothing)
                 }
                 Finding::Owed(_) if verifier::is_running(&session, attempt) => Ruling::Deferred,
-                Finding::Owed(debt) if debt.needs_person() => Ruling::LetGo(debt, Why::NeedsPerson),
+                Finding::Owed(debt) if !debt.needs_run() && !debt.unreviewed => Ruling::LetGo(debt, Why::NeedsPerson),
                 Finding::Owed(debt) if hold(&mut session, &settings.gate, &tree, attempt) => Ruling::Held(debt),
                 Finding::Owed(debt) => Ruling::LetGo(debt, Why::HeldEnough),
             };

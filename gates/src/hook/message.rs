@@ -73,9 +73,10 @@ fn faults(run: &Evidence) -> Vec<String> {
 fn next(debt: &Debt) -> String {
     let session = debt.session.as_deref().and_then(|id| shlex::try_quote(id).ok()).map(|id| format!("={id}"));
     let command = format!("`diffmut --since-mark{}`", line(&session.unwrap_or_default()));
-    match (&debt.failed, &debt.unproven) {
-        (Some(_), _) => format!("Fix that, then run {command}"),
-        (_, Some(_)) => format!("Run {command}"),
-        _ => "Have the increment reviewed (/selfcheck does it), then run `diffmut review mark`".into(),
+    match &debt.failed {
+        _ if !debt.needs_run() => "Have the increment reviewed, then run `diffmut review mark`".into(),
+        Some(run) if run.scope.mark.is_none() => format!("Fix what your change caused, then run {command}"),
+        Some(_) => format!("Fix that, then run {command}"),
+        None => format!("Run {command}"),
     }
 }

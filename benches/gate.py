@@ -62,7 +62,9 @@ class Repository:
 
     def call(self, command: list[str | Path], payload: str = "") -> tuple[float, str]:
         started = time.perf_counter()
-        done = subprocess.run(command, cwd=self.root, env=self.env, input=payload, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=self.root, env=self.env, input=payload, capture_output=True, text=True, check=False
+        )
         return (time.perf_counter() - started) * 1000, done.stdout
 
 

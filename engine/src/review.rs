@@ -6,7 +6,7 @@ use similar::TextDiff;
 
 use crate::marks::{Mark, Session};
 use crate::scope::{Base, Scope, earlier_contents};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Manifest, Snapshot};
 use crate::state::State;
 use crate::workspace::Workspace;
 
@@ -61,7 +61,7 @@ pub fn increment(workspace: &Workspace) -> Result<Increment> {
 pub fn mark(workspace: &Workspace) -> Result<String> {
     let state = State::of(workspace);
     let _lock = state.lock()?;
-    let mark = Mark::make(workspace, &Snapshot::take(workspace)?, Mark::review(&state).as_ref())?;
+    let mark = Mark::make(workspace, &Manifest::take(workspace)?, Mark::review(&state).as_ref())?;
     mark.save_as_review(&state)?;
     Ok(mark.fingerprint)
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::declared;
 use crate::evidence::{Evidence, Verdict, some_of};
-use crate::snapshot::Snapshot;
+use crate::snapshot::Manifest;
 use crate::store::Store;
 use crate::workspace::Workspace;
 
@@ -29,7 +29,7 @@ pub struct Standing {
 }
 
 pub fn status(workspace: &Workspace) -> Result<Standing> {
-    Standing::of(workspace, &Snapshot::take(workspace)?)
+    Standing::of(workspace, &Manifest::take(workspace)?)
 }
 
 impl Freshness {
@@ -39,7 +39,7 @@ impl Freshness {
 }
 
 impl Standing {
-    pub(crate) fn of(workspace: &Workspace, snapshot: &Snapshot) -> Result<Self> {
+    pub(crate) fn of(workspace: &Workspace, now: &Manifest) -> Result<Self> {
         let store = Store::of(&workspace.root);
         let without =
             |state, reason: &str| Self { state, reason: Some(reason.into()), changed: vec![], evidence: None };
@@ -48,7 +48,7 @@ impl Standing {
             Ok(None) => return Ok(without(Freshness::None, "there is no finished run here")),
             Err(_) => return Ok(without(Freshness::Invalid, "the stored evidence was edited or damaged")),
         };
-        let (now, mut changed) = (snapshot.manifest(), Vec::new());
+        let mut changed = Vec::new();
         let reason = if evidence.workspace.fingerprint == now.fingerprint {
             let mut unmet = declared::added(workspace)?;
             unmet.retain(|check| !evidence.plan.added.contains(&check.digest()));

@@ -86,7 +86,7 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
         changed_during_run: snapshot.differences(&Snapshot::take(workspace)?),
     };
     conclude(&mut evidence, started_at, clock)?;
-    store.save(&evidence, snapshot.manifest())?;
+    store.save(&evidence, &snapshot.manifest)?;
     workspace.cache.prune();
     Ok(evidence)
 }

@@ -14,7 +14,7 @@ use crate::evidence::WaiverRecord;
 use crate::marks::{Mark, Session, now_ms, sweep};
 use crate::scope::{Base, Scope};
 use crate::settings::{self, GateSettings, Mode};
-use crate::snapshot::Snapshot;
+use crate::snapshot::Manifest;
 use crate::state::State;
 use crate::status::Standing;
 use crate::workspace::Workspace;
@@ -79,15 +79,15 @@ impl<'a> Gate<'a> {
         Session::named(&self.state, self.id).or_else(adopted)
     }
 
-    fn mark_now(&self, snapshot: &Snapshot) -> Result<Session> {
-        Ok(Session::new(self.id, Mark::make(self.workspace, snapshot, Session::newest_mark(&self.state).as_ref())?))
+    fn mark_now(&self, manifest: &Manifest) -> Result<Session> {
+        Ok(Session::new(self.id, Mark::make(self.workspace, manifest, Session::newest_mark(&self.state).as_ref())?))
     }
 
     /// With no mark at all, work may be under way, so all that a plain run would judge counts.
     fn session(&self) -> Result<Session> {
         match self.known() {
             Some(session) => Ok(session),
-            None if self.workspace.git.is_none() => self.mark_now(&Snapshot::take(self.workspace)?),
+            None if self.workspace.git.is_none() => self.mark_now(&Manifest::take(self.workspace)?),
             None => {
                 let base = Base::choose(self.workspace, &Scope::Branch);
                 let commit = base.map_or(self.workspace.head.clone(), |base| base.commit);
@@ -99,17 +99,17 @@ impl<'a> Gate<'a> {
     /// A session that has a mark keeps it, whatever the client calls this start.
     pub fn start_session(&self, continues: bool) -> Result<()> {
         let known = if continues { self.known() } else { Session::named(&self.state, self.id) };
-        known.map_or_else(|| self.mark_now(&Snapshot::take(self.workspace)?), Ok)?.save(&self.state)?;
+        known.map_or_else(|| self.mark_now(&Manifest::take(self.workspace)?), Ok)?.save(&self.state)?;
         sweep(&self.state);
         Ok(())
     }
 
     pub fn start_turn(&self) -> Result<()> {
-        let snapshot = Snapshot::take(self.workspace)?;
-        let mut session = self.known().map_or_else(|| self.mark_now(&snapshot), Ok)?;
+        let manifest = Manifest::take(self.workspace)?;
+        let mut session = self.known().map_or_else(|| self.mark_now(&manifest), Ok)?;
         // Clients announce a hold's reason, or a verifier's report, as a new prompt; that is still the same turn.
         if !session.unsettled {
-            session.turn_began_at = Some(snapshot.fingerprint());
+            session.turn_began_at = Some(manifest.fingerprint.clone());
         }
         session.verifiers.clear();
         session.save(&self.state)
@@ -123,10 +123,10 @@ impl<'a> Gate<'a> {
         if settings.gate.mode == Mode::Off {
             return Ok(decision);
         }
-        let snapshot = Snapshot::take(self.workspace)?;
-        let (tree, increment) = (snapshot.fingerprint(), session.mark.increment(self.workspace, &snapshot)?);
+        let manifest = Manifest::take(self.workspace)?;
+        let (tree, increment) = (manifest.fingerprint.clone(), session.mark.increment(self.workspace, &manifest)?);
         if !increment.is_empty() {
-            let standing = Standing::of(self.workspace, &snapshot)?;
+            let standing = Standing::of(self.workspace, &manifest)?;
             let waivers = standing.fresh().into_iter().flat_map(|evidence| &evidence.waivers);
             decision.new_waivers = waivers.filter(|waiver| waiver.new && waiver.fault.is_none()).cloned().collect();
             decision.ruling = match self.assess(&session, &settings, &tree, &increment, standing)? {
@@ -148,7 +148,7 @@ impl<'a> Gate<'a> {
         }
         let passed = matches!(decision.ruling, Ruling::Passed { .. });
         if passed {
-            session.mark = Mark::make(self.workspace, &snapshot, Some(&session.mark))?;
+            session.mark = Mark::make(self.workspace, &manifest, Some(&session.mark))?;
         }
         if passed || matches!(decision.ruling, Ruling::LetGo(_, Why::NeedsPerson)) {
             crate::declared::retire(&self.state);

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::session::{Session, Verifier};
 use crate::scope::{Earlier, base_tree};
 use crate::settings::{self, Settings};
-use crate::snapshot::{Manifest, Snapshot, content_id};
+use crate::snapshot::{Manifest, content_id};
 use crate::state::State;
 use crate::store::write_atomically;
 use crate::workspace::Workspace;
@@ -44,41 +44,36 @@ pub(crate) fn now_ms() -> u64 {
 
 impl Mark {
     /// Marks the working tree. An `earlier` mark on the same commit spares a listing of that commit.
-    pub fn make(workspace: &Workspace, snapshot: &Snapshot, earlier: Option<&Self>) -> Result<Self> {
+    pub fn make(workspace: &Workspace, tree: &Manifest, earlier: Option<&Self>) -> Result<Self> {
         let state = State::of(workspace);
         let earlier = earlier.filter(|mark| mark.head == workspace.head);
-        let mut paths = BTreeSet::new();
-        match earlier.and_then(|mark| Some((mark, mark.manifest(&state).ok()?))) {
-            Some((mark, then)) => {
-                paths.extend(then.changes(snapshot.manifest()).into_iter().map(|(path, _)| path.to_owned()));
-                paths.extend(mark.uncommitted.keys().cloned());
-            }
-            None => {
-                let committed = committed(workspace, workspace.head.as_deref())?;
-                let differing = snapshot.files.iter().filter(|(path, file)| committed.get(*path) != Some(&file.id));
-                paths.extend(differing.map(|(path, _)| path.clone()));
-            }
-        }
+        let (then, mut paths) = match earlier.and_then(|mark| Some((mark, mark.manifest(&state).ok()?))) {
+            Some((mark, then)) => (then, mark.uncommitted.keys().map(String::as_str).collect()),
+            None => (manifest_of(&committed(workspace, workspace.head.as_deref())?), BTreeSet::new()),
+        };
+        paths.extend(then.changes(tree).into_iter().map(|(path, _)| path));
         fs::create_dir_all(state.folder.join("blobs"))?;
         let (mut uncommitted, mut room) = (BTreeMap::new(), MOST_KEPT);
-        for (path, file) in paths.into_iter().filter_map(|path| snapshot.files.get_key_value(&path)) {
-            if file.is_link || file.stamp.size > LARGEST_KEPT.min(room) {
+        for path in paths {
+            let is_small = |file: fs::Metadata| file.is_file() && file.len() <= LARGEST_KEPT.min(room);
+            if !fs::symlink_metadata(workspace.root.join(path)).is_ok_and(is_small) {
                 continue;
             }
-            let copy = state.folder.join("blobs").join(&file.id);
+            let content = fs::read(workspace.root.join(path)).unwrap_or_default();
+            if content.contains(&0) {
+                continue;
+            }
+            let id = content_id(workspace, &content);
+            let copy = state.folder.join("blobs").join(&id);
             if !copy.exists() {
-                let content = fs::read(workspace.root.join(&file.path)).unwrap_or_default();
-                if content.contains(&0) || content_id(workspace, &content) != file.id {
-                    continue;
-                }
                 write_atomically(&copy, &content)?;
             }
-            room -= file.stamp.size;
-            uncommitted.insert(path.clone(), file.id.clone());
+            room = room.saturating_sub(content.len() as u64);
+            uncommitted.insert(path.to_owned(), id);
         }
         let settings = fs::read(workspace.root.join(settings::FILE)).ok();
         let last_move = workspace.git.as_ref().and_then(|git| git.moves(1).pop()).map(|last| last.entry);
-        let bare = Self::of(&state, snapshot.manifest(), workspace.head.clone(), settings)?;
+        let bare = Self::of(&state, tree, workspace.head.clone(), settings)?;
         Ok(Self { last_move, uncommitted, ..bare })
     }
 
@@ -87,7 +82,7 @@ impl Mark {
         let files = committed(workspace, commit.as_deref())?;
         let settings = files.get(settings::FILE).map(|id| blobs(workspace, &[id])).transpose()?;
         let settings = settings.and_then(|mut found| found.remove(0));
-        Self::of(&State::of(workspace), &Manifest::of(files.iter()), commit, settings)
+        Self::of(&State::of(workspace), &manifest_of(&files), commit, settings)
     }
 
     fn of(state: &State, manifest: &Manifest, head: Option<String>, settings: Option<Vec<u8>>) -> Result<Self> {
@@ -123,17 +118,22 @@ impl Mark {
     }
 
     /// What was changed here since the mark, with each file's earlier version. What came from elsewhere is left out.
-    pub fn increment(&self, workspace: &Workspace, snapshot: &Snapshot) -> Result<BTreeMap<String, Earlier>> {
-        if snapshot.manifest().fingerprint == self.fingerprint {
+    pub fn increment(&self, workspace: &Workspace, tree: &Manifest) -> Result<BTreeMap<String, Earlier>> {
+        if tree.fingerprint == self.fingerprint {
             return Ok(BTreeMap::new());
         }
         let manifest = self.manifest(&State::of(workspace))?;
-        let changes = manifest.changes(snapshot.manifest()).into_iter();
+        let changes = manifest.changes(tree).into_iter();
         let mut earlier = changes.map(|(path, id)| (path.to_owned(), Earlier::of(id.map(String::from)))).collect();
         arrivals::discount(workspace, self, &mut earlier)?;
-        earlier.retain(|path, version| !version.is_current(workspace, snapshot.files.get(path)));
+        let present: BTreeMap<_, _> = tree.files().filter(|(path, _)| earlier.contains_key(*path)).collect();
+        earlier.retain(|path, version| !version.is_current(workspace, path.as_ref(), present.get(&**path).copied()));
         Ok(earlier)
     }
+}
+
+fn manifest_of(files: &BTreeMap<String, String>) -> Manifest {
+    Manifest::of(files.iter().map(|(path, id)| (path.as_str(), id.as_str())))
 }
 
 fn committed(workspace: &Workspace, commit: Option<&str>) -> Result<BTreeMap<String, String>> {

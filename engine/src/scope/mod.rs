@@ -7,6 +7,7 @@ mod renames;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
@@ -15,7 +16,7 @@ pub(crate) use self::classify::{Class, Classifier};
 pub(crate) use self::patch::without_returns;
 use crate::git::Git;
 use crate::marks::blobs;
-use crate::snapshot::{Entry, Snapshot, content_id};
+use crate::snapshot::{Snapshot, content_id};
 use crate::workspace::Workspace;
 
 /// A larger file is not compared line by line with its earlier self.
@@ -65,17 +66,20 @@ impl Earlier {
     }
 
     /// Whether the file is still this version. Git may have converted its line ends on checkout.
-    pub fn is_current(&self, workspace: &Workspace, entry: Option<&Entry>) -> bool {
-        let (id, entry) = match (self, entry) {
-            (Self::Absent, _) | (_, None) => return *self == Self::Absent && entry.is_none(),
-            (Self::Blob(id), Some(entry)) => (id, entry),
-            (Self::Content(content), Some(entry)) => (&content_id(workspace, content), entry),
+    pub fn is_current(&self, workspace: &Workspace, path: &Path, present_id: Option<&str>) -> bool {
+        let id = match self {
+            Self::Absent => return present_id.is_none(),
+            _ if present_id.is_none() => return false,
+            Self::Blob(id) => id,
+            Self::Content(content) => &content_id(workspace, content),
         };
-        let text = || {
-            (entry.stamp.size <= LARGEST_COMPARED).then(|| fs::read_to_string(workspace.root.join(&entry.path)).ok())?
+        let only_line_ends = || {
+            let path = workspace.root.join(path);
+            let is_small = fs::metadata(&path).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_COMPARED);
+            let text = is_small.then(|| fs::read_to_string(path).ok()).flatten();
+            text.is_some_and(|text| content_id(workspace, text.replace("\r\n", "\n").as_bytes()) == *id)
         };
-        *id == entry.id
-            || text().is_some_and(|text| content_id(workspace, text.replace("\r\n", "\n").as_bytes()) == *id)
+        present_id == Some(id) || only_line_ends()
     }
 }
 
@@ -96,7 +100,7 @@ fn earlier_versions(
 ) -> Result<BTreeMap<String, Earlier>> {
     match (scope, &base.mark, workspace.git.as_ref().zip(base.commit.as_ref())) {
         (Scope::Patch(diff), ..) => patch::earlier_versions(&workspace.root, diff),
-        (_, Some(mark), _) => mark.increment(workspace, snapshot),
+        (_, Some(mark), _) => mark.increment(workspace, &snapshot.manifest),
         (.., Some((git, commit))) => Ok(differences(workspace, snapshot, base_tree(git, commit, "")?)),
         _ => Ok(differences(workspace, snapshot, BTreeMap::new())),
     }
@@ -193,7 +197,7 @@ fn differences(
     let mut changed = BTreeMap::new();
     for (path, entry) in &snapshot.files {
         let earlier = Earlier::of(base.remove(path));
-        if !earlier.is_current(workspace, Some(entry)) {
+        if !earlier.is_current(workspace, &entry.path, Some(&entry.id)) {
             changed.insert(path.clone(), earlier);
         }
     }

@@ -15,8 +15,10 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    pub fn of<'a>(files: impl Iterator<Item = (&'a String, &'a String)>) -> Self {
-        Self::new(files.flat_map(|(name, id)| [name, "\0", id, "\0"]).collect())
+    pub fn of<'a>(files: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Self {
+        let mut text = String::with_capacity(files.clone().map(|(name, id)| name.len() + id.len() + 2).sum());
+        files.for_each(|(name, id)| text.extend([name, "\0", id, "\0"]));
+        Self::new(text)
     }
 
     fn new(text: String) -> Self {
@@ -33,7 +35,7 @@ impl Manifest {
         write_atomically(&folder.join(&self.fingerprint), self.text.as_bytes())
     }
 
-    fn files(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         let mut words = self.text.split('\0');
         std::iter::from_fn(move || words.next().zip(words.next()))
     }

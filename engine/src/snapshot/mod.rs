@@ -9,7 +9,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
@@ -19,6 +18,7 @@ use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
 pub(crate) use self::manifest::Manifest;
+use self::stamps::Known;
 use crate::git::{Git, Listed};
 use crate::store::write_atomically;
 use crate::workspace::Workspace;
@@ -41,72 +41,80 @@ pub(crate) struct Snapshot {
     /// By path from the root.
     pub files: BTreeMap<String, Entry>,
     pub submodules: Vec<String>,
-    manifest: OnceLock<Manifest>,
+    pub manifest: Manifest,
 }
 
 impl Snapshot {
     pub fn take(workspace: &Workspace) -> Result<Self> {
-        let memory = workspace.memory("stamps")?;
-        let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() as i64;
-        let (mut submodules, mut remembered) = (Vec::new(), Vec::new());
-        // Listing the files and looking at the known ones take about as long, so they go side by side.
-        let (listed, known) = std::thread::scope(|scope| {
-            let listing = scope.spawn(|| named_paths(workspace, &mut submodules));
-            remembered = fs::read(&memory).unwrap_or_default();
-            let known = stamps::unchanged(&workspace.root, &remembered);
-            (listing.join().expect("listing does not panic"), known)
-        });
-        let listed = listed?;
-        let (mut known, mut unread) = (known.into_iter().peekable(), Vec::new());
-        let mut files = Vec::with_capacity(listed.len());
-        for (name, path) in listed {
-            while known.next_if(|file| file.name < name.as_str()).is_some() {}
-            match known.next_if(|file| file.name == name) {
-                Some(file) => {
-                    files.push((name, Entry { path, id: file.id.into(), is_link: file.is_link, stamp: file.stamp }))
-                }
-                None => unread.push((name, path)),
-            }
-        }
-        let read = |(name, path): (String, PathBuf)| {
-            let entry = Entry::read(workspace, path).with_context(|| format!("cannot read {name}"));
-            entry.transpose().map(|entry| entry.map(|entry| (name, entry)))
-        };
-        let read: Vec<_> = unread.into_par_iter().filter_map(read).collect::<Result<_>>()?;
-        let is_settled = |file: &Entry| file.stamp.changed.0 + UNSETTLED_SECONDS < now;
-        let learnt = read.iter().any(|(_, file)| is_settled(file));
-        let mut files = BTreeMap::from_iter(files);
-        files.extend(read);
-        if learnt {
-            let _ = write_atomically(&memory, &stamps::encode(files.iter().filter(|(_, file)| is_settled(file))));
-        }
-        Ok(Self { files, submodules, manifest: OnceLock::new() })
-    }
-
-    pub fn manifest(&self) -> &Manifest {
-        self.manifest.get_or_init(|| Manifest::of(self.files.iter().map(|(name, file)| (name, &file.id))))
+        let mut files = Vec::new();
+        let (manifest, submodules) = survey(workspace, |path, &Known { name, id, stamp, is_link }| {
+            files.push((name.to_owned(), Entry { path: path.into(), id: id.into(), is_link, stamp }));
+        })?;
+        Ok(Self { files: files.into_iter().collect(), submodules, manifest })
     }
 
     pub fn fingerprint(&self) -> String {
-        self.manifest().fingerprint.clone()
+        self.manifest.fingerprint.clone()
     }
 
     /// The paths that were added, removed or edited.
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        self.manifest().changes(other.manifest()).into_iter().map(|(path, _)| path.to_owned()).collect()
+        self.manifest.changes(&other.manifest).into_iter().map(|(path, _)| path.to_owned()).collect()
     }
 }
 
-/// In the order of the names, each once.
-fn named_paths(workspace: &Workspace, submodules: &mut Vec<String>) -> Result<Vec<(String, PathBuf)>> {
-    let paths = match &workspace.git {
+impl Manifest {
+    /// The working tree's, without the cost of an entry for each file.
+    pub fn take(workspace: &Workspace) -> Result<Self> {
+        Ok(survey(workspace, |_, _| {})?.0)
+    }
+}
+
+/// Visits each file in the order of the names, and gives their manifest and the submodules.
+fn survey(workspace: &Workspace, mut visit: impl FnMut(&Path, &Known)) -> Result<(Manifest, Vec<String>)> {
+    let memory = workspace.memory("stamps")?;
+    let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() as i64;
+    let (mut submodules, mut remembered) = (Vec::new(), Vec::new());
+    // Listing the files and looking at the known ones take about as long, so they go side by side.
+    let (paths, known) = std::thread::scope(|scope| {
+        let listing = scope.spawn(|| paths_by_name(workspace, &mut submodules));
+        remembered = fs::read(&memory).unwrap_or_default();
+        let known = stamps::unchanged(&workspace.root, &remembered);
+        (listing.join().expect("listing does not panic"), known)
+    });
+    let (paths, mut known) = (paths?, known.iter().peekable());
+    let (mut files, mut unread) = (Vec::with_capacity(paths.len()), Vec::new());
+    for path in &paths {
+        let name = path.as_os_str().as_encoded_bytes();
+        while known.next_if(|file| file.name.as_bytes() < name).is_some() {}
+        let file = known.next_if(|file| file.name.as_bytes() == name);
+        unread.extend(file.is_none().then_some((files.len(), path)));
+        files.push(file);
+    }
+    let read = |&(_, path): &(usize, &PathBuf)| {
+        let entry = Entry::read(workspace, path.clone()).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(entry.map(|entry| (path.to_string_lossy().into_owned(), entry)))
+    };
+    let entries: Vec<_> = unread.par_iter().map(read).collect::<Result<_>>()?;
+    let read: Vec<_> = entries.iter().map(|entry| entry.as_ref().map(|(name, file)| Known::of(name, file))).collect();
+    unread.iter().zip(&read).for_each(|((at, _), file)| files[*at] = file.as_ref());
+    let is_settled = |file: &&Known| file.stamp.changed.0 + UNSETTLED_SECONDS < now;
+    if read.iter().flatten().any(|file| is_settled(&file)) {
+        let _ = write_atomically(&memory, &stamps::encode(files.iter().flatten().copied().filter(is_settled)));
+    }
+    paths.iter().zip(&files).for_each(|(path, file)| file.iter().for_each(|file| visit(path, file)));
+    Ok((Manifest::of(files.iter().flatten().map(|file| (file.name, file.id))), submodules))
+}
+
+fn paths_by_name(workspace: &Workspace, submodules: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+    let mut paths = match &workspace.git {
         Some(git) => versioned(git, Path::new(""), submodules)?,
         None => scanned(&workspace.root)?,
     };
-    let mut named: Vec<_> = paths.into_iter().map(|path| (path.to_string_lossy().into_owned(), path)).collect();
-    named.sort_by(|a, b| a.0.cmp(&b.0));
-    named.dedup_by(|a, b| a.1.as_os_str() == b.1.as_os_str());
-    Ok(named)
+    paths.sort_by(|a, b| a.to_string_lossy().cmp(&b.to_string_lossy()));
+    // Git lists a file with a conflict once for each side.
+    paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    Ok(paths)
 }
 
 impl Entry {

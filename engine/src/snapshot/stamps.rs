@@ -22,9 +22,15 @@ pub(super) struct Known<'a> {
     pub is_link: bool,
 }
 
-pub(super) fn encode<'a>(files: impl Iterator<Item = (&'a String, &'a Entry)>) -> Vec<u8> {
+impl<'a> Known<'a> {
+    pub fn of(name: &'a str, file: &'a Entry) -> Self {
+        Self { name, id: &file.id, stamp: file.stamp, is_link: file.is_link }
+    }
+}
+
+pub(super) fn encode<'a>(files: impl Iterator<Item = &'a Known<'a>>) -> Vec<u8> {
     let mut out = Vec::new();
-    for (name, Entry { id, stamp, .. }) in files {
+    for Known { name, id, stamp, .. } in files {
         let Stamp { size, modified, changed, inode } = *stamp;
         [name.as_bytes(), b"\0", id.as_bytes(), b"\0"].iter().for_each(|part| out.extend_from_slice(part));
         for number in [size as i64, modified.0, modified.1, changed.0, changed.1, inode as i64] {

@@ -30,7 +30,7 @@ pub struct Arguments {
     pub command: Option<Command>,
     #[command(flatten)]
     pub run: RunArguments,
-    /// How to print the result
+    /// How to print the result; only `report` has markdown
     #[arg(long, value_enum, default_value_t, global = true)]
     pub format: Format,
 }
@@ -113,7 +113,6 @@ pub enum Format {
     #[default]
     Human,
     Json,
-    /// For `diffmut report`
     Markdown,
 }
 

@@ -55,7 +55,9 @@ fn evidence_is_stored_with_a_digest_that_anyone_can_check() {
     }
     assert!(project.read(".diffmut/index.jsonl").contains(&run) && !project.git(&["status", "-s"]).contains("diffmut"));
     let digest = evidence.remove("digest").unwrap();
-    assert_eq!(digest, hex::encode(Sha256::digest(Value::Object(evidence).to_string())));
+    let mut rest = Value::Object(evidence);
+    rest.sort_all_objects();
+    assert_eq!(digest, hex::encode(Sha256::digest(rest.to_string())));
 }
 
 #[test]

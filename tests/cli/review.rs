@@ -94,3 +94,20 @@ fn a_regression_test_is_red_on_the_code_as_it_was_reviewed() {
     project.expect(&["red", "--since-review"], 1, "test_large");
     project.expect(&["red", "--since-review", "test_fee"], 0, "the last review");
 }
+
+#[test]
+fn red_tells_a_rust_test_that_fails_from_one_that_does_not_compile() {
+    let project = Project::empty();
+    project.write("Cargo.toml", "[package]\nname = 'shop'\nversion = '1.0.0'\nedition = '2021'\n");
+    project.write("src/lib.rs", "pub fn fee() -> u8 { 4 }\n").commit();
+    let inline = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn inside() { assert_eq!(super::fee(), 5); }\n}\n";
+    project.write("src/lib.rs", format!("pub fn fee() -> u8 {{ 5 }}\npub fn tax() -> u8 {{ 1 }}\n{inline}"));
+    project.write("tests/fee.rs", "use shop::fee as f;\n#[test]\nfn fee() { assert_eq!(f(), 5); }\n");
+    let red = project.json(&["red"]);
+    let mut outcomes: Vec<_> =
+        red["tests"].as_array().unwrap().iter().map(|t| t["verdict"].as_str().unwrap()).collect();
+    outcomes.sort();
+    assert_eq!(outcomes, ["incomplete", "pass"], "{red:#}");
+    project.write("tests/fee.rs", "#[test]\nfn tax() { assert_eq!(shop::tax(), 1); }\n");
+    project.expect(&["red", "tax"], 3, "fails to import or compile");
+}

@@ -74,16 +74,30 @@ pub fn red(workspace: &Workspace, scope: &Scope, names: &[String], stop: &Stop) 
         Some((&file.path, (file.old.as_deref().map(crate::plain_text), crate::plain_text(file.new.as_ref()?))))
     });
     let texts: BTreeMap<_, _> = texts.collect();
-    let is_wanted = |test: &Test| match names {
-        [] => texts.get(&test.file).is_some_and(|(old, new)| select::is_changed(test, old.as_deref(), new)),
-        _ => names.iter().any(|name| select::is_named(test, name)),
+    let is_changed =
+        |test: &Test| texts.get(&test.file).is_some_and(|(old, new)| select::is_changed(test, old.as_deref(), new));
+    let edited_in = |test: &Test| {
+        let mut files = texts.iter();
+        files.find(|(_, (old, new))| select::is_changed_here(test, old.as_deref(), new)).map(|(path, _)| *path)
     };
     let (mut judged, mut reasons, mut unmatched) = (Vec::new(), Vec::new(), names.to_vec());
-    for project in Projects::survey(workspace, &snapshot, &change.settings).touched(&change.files) {
-        let runner = detect(project)?;
-        let mut bench = Bench::open(workspace, &*runner, present.clone(), Overlay::new(), stop)?;
-        let mut wanted = match bench.collect()? {
-            Ok(tests) => tests,
+    let projects = Projects::survey(workspace, &snapshot, &change.settings);
+    for home in projects.touched(&change.files).keys() {
+        let runner = detect(home.0, projects.project(home, Vec::new(), &[]))?;
+        // A built test program names only its root file.
+        let is_built = runner.compiler().is_some();
+        let is_wanted = |test: &Test| match names {
+            [] if is_built => edited_in(test).is_some(),
+            [] => is_changed(test),
+            _ => names.iter().any(|name| select::is_named(test, name)),
+        };
+        let opened = Bench::open(workspace, &*runner, present.clone(), Overlay::new(), stop)?;
+        let loaded = match opened {
+            Ok(mut bench) => bench.collect()?.map(|tests| (bench, tests)),
+            Err(output) => Err(output),
+        };
+        let (mut bench, mut wanted) = match loaded {
+            Ok(loaded) => loaded,
             Err(output) => {
                 reasons.push(format!("the tests do not load now; mend that first\n{output}"));
                 continue;
@@ -91,11 +105,22 @@ pub fn red(workspace: &Workspace, scope: &Scope, names: &[String], stop: &Stop) 
         };
         wanted.retain(is_wanted);
         unmatched.retain(|name| !wanted.iter().any(|test| select::is_named(test, name)));
+        if wanted.is_empty() {
+            continue;
+        }
         let now = bench.run(&wanted)?;
         let limit = bench.patience();
         drop(bench);
-        let before =
-            Bench::open(workspace, &*runner, past.clone(), old_code.clone(), stop)?.within(limit).run(&wanted)?;
+        let mut before = match Bench::open(workspace, &*runner, past.clone(), old_code.clone(), stop)? {
+            Ok(bench) if is_built => bench.within(limit).run_namesakes(&wanted)?,
+            Ok(bench) => bench.within(limit).run(&wanted)?,
+            Err(output) => trial::not_loaded(&wanted, &output),
+        };
+        // Such a test went back with its file, so what ran was not this test.
+        for test in wanted.iter().filter(|test| is_built && edited_in(test).is_some_and(|file| !tests.contains(file))) {
+            let detail = "it shares a file with the code; move it to a test file".into();
+            before.insert(test.function.clone(), Showing { outcome: Shown::NotRun, detail });
+        }
         for ((name, before), now) in before.into_iter().zip(now.into_values()) {
             judged.push(RedTest { name, verdict: verdict(before.outcome, now.outcome), before, now });
         }

@@ -13,9 +13,18 @@ pub(super) fn is_named(test: &Test, wanted: &str) -> bool {
 
 /// A test whose definition cannot be found, such as an inherited one, counts only in a new file.
 pub(super) fn is_changed(test: &Test, old: Option<&str>, new: &str) -> bool {
+    old.is_none() || edited(test, old, new).is_some()
+}
+
+/// For a test whose runner cannot say which file holds it: whether this one does, under an attribute, and edits it.
+pub(super) fn is_changed_here(test: &Test, old: Option<&str>, new: &str) -> bool {
+    edited(test, old, new).is_some_and(|text| text.starts_with("#[") && text.contains("test"))
+}
+
+fn edited(test: &Test, old: Option<&str>, new: &str) -> Option<String> {
     let name = test.function.strip_prefix(&test.file).unwrap_or(&test.function);
     let parts: Vec<_> = name.split("::").flat_map(|part| part.split('.')).filter(|part| !part.is_empty()).collect();
-    old.is_none_or(|old| definition(new, &parts).is_some_and(|now| Some(now) != definition(old, &parts)))
+    definition(new, &parts).filter(|now| old.and_then(|old| definition(old, &parts)).as_ref() != Some(now))
 }
 
 fn indent(line: &str) -> usize {
@@ -32,8 +41,10 @@ fn definition(text: &str, names: &[&str]) -> Option<String> {
     let all: Vec<_> = text.lines().filter(|line| !is_remark(line)).collect();
     let (last, outer) = names.split_last()?;
     // Outer names may be those of folders and modules, which the file does not hold.
-    let around =
-        outer.iter().fold(&all[..], |lines, name| block(lines, name, false).filter(|b| b.len() > 1).unwrap_or(lines));
+    let around = outer
+        .iter()
+        .filter(|name| *name != last)
+        .fold(&all[..], |lines, name| block(lines, name, false).filter(|b| b.len() > 1).unwrap_or(lines));
     let own = block(around, last, true).or_else(|| block(&all, last, true))?;
     Some(own.iter().flat_map(|line| line.split_whitespace()).collect())
 }
@@ -45,7 +56,11 @@ fn block<'a, 'b>(lines: &'a [&'b str], name: &str, marked: bool) -> Option<&'a [
         line.match_indices(name)
             .any(|(at, _)| !line[..at].ends_with(is_word) && !line[at + name.len()..].starts_with(is_word))
     };
-    let header = (0..lines.len()).filter(|&at| has_name(lines[at])).min_by_key(|&at| indent(lines[at]))?;
+    // An import has the name too, but no parameters.
+    let call = format!("{name}(");
+    let header = (0..lines.len())
+        .filter(|&at| has_name(lines[at]))
+        .min_by_key(|&at| (marked && !lines[at].contains(&call), indent(lines[at])))?;
     let depth = indent(lines[header]);
     let hangs =
         |line: &str| indent(line) > depth || indent(line) == depth && line.trim_start().starts_with([')', ']', '}']);

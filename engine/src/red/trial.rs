@@ -65,20 +65,36 @@ fn showing(result: &TestResult) -> Showing {
     Showing { outcome, detail: result.detail.clone() }
 }
 
+pub(super) fn not_loaded(tests: &[Test], detail: &str) -> BTreeMap<String, Showing> {
+    let showing = Showing { outcome: Shown::NotLoaded, detail: detail.into() };
+    tests.iter().map(|test| (test.function.clone(), showing.clone())).collect()
+}
+
 impl<'a> Bench<'a> {
+    /// `Err` holds the complaints of a build that failed.
     pub fn open(
         workspace: &Workspace,
         runner: &dyn Runner,
         tree: Arc<Tree>,
         code: Overlay,
         stop: &'a Stop,
-    ) -> Result<Self> {
-        let mut copy = Copy::claim(&workspace.cache, tree, code.clone())?;
+    ) -> Result<Result<Self, String>> {
+        let claim = || Copy::claim(&workspace.cache, tree.clone(), code.clone());
+        if let Some(compiler) = runner.compiler() {
+            // The last build's copy is of another tree.
+            compiler.release(false);
+            let build = compiler.build(&claim, &code, true, stop)?;
+            if !build.succeeded {
+                let errors = build.errors.iter().map(|error| format!("{}\n", error.message));
+                return Ok(Err(last_lines(&(build.output + &errors.collect::<String>()))));
+            }
+        }
+        let mut copy = claim()?;
         let command = runner.prepare(&mut copy)?;
         let unknown =
             || format!("`{}` gives no result for each test; name a known runner in `test_command`", command.display);
         let session = runner.session(&copy, &command).with_context(unknown)?;
-        Ok(Self { session, copy, code, stop, opened: Instant::now(), limit: LONGEST_TEST })
+        Ok(Ok(Self { session, copy, code, stop, opened: Instant::now(), limit: LONGEST_TEST }))
     }
 
     /// Far more time than everything here has needed.
@@ -93,6 +109,15 @@ impl<'a> Bench<'a> {
     pub fn collect(&mut self) -> Result<Result<Vec<Test>, String>> {
         let collected = self.session.collect(&mut self.copy, self.stop)?;
         Ok(collected.map(|collection| collection.tests).map_err(|output| last_lines(&output.text)))
+    }
+
+    /// Runs the tests that have these names here, since ids hold for one build only.
+    pub fn run_namesakes(&mut self, tests: &[Test]) -> Result<BTreeMap<String, Showing>> {
+        let mut own = self.collect()?.unwrap_or_default();
+        own.retain(|test| tests.iter().any(|wanted| wanted.function == test.function));
+        let mut shown = not_loaded(tests, "the earlier code has no such test");
+        shown.extend(self.run(&own)?);
+        Ok(shown)
     }
 
     /// By test function. Each file runs apart, so that one that cannot load hides no other.
@@ -133,6 +158,7 @@ impl<'a> Bench<'a> {
         let mut shown: Vec<_> = outcome.results.iter().map(showing).collect();
         let outcome = match outcome.ending {
             Ending::Endless | Ending::Overran => Shown::Hang,
+            Ending::Unviable => Shown::NotLoaded,
             Ending::Crashed => Shown::Error,
             Ending::Finished | Ending::Quit => Shown::NotRun,
         };

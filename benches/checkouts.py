@@ -11,13 +11,12 @@ from pathlib import Path
 
 from changes import Change
 from interpreters import Interpreter
-from processes import BenchError, Command, progress, step, timed
+from processes import BenchError, progress, step
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "diffmut-bench"
 VENV = ".venv"
 # Beside each checkout, for tools that take the change as a file.
 DIFF = "change.diff"
-WARM_UP_SECONDS = 600
 BYPRODUCTS = [VENV, "__pycache__", ".pytest_cache", "*.egg-info", "/target", "/mutants.out*"]
 
 # The caller's settings for these tools, and the event of a CI job that runs the benchmark, must not reach a checkout.
@@ -75,15 +74,14 @@ class Checkout:
         self.run("git", "update-index", "-q", "--refresh")
 
 
-def build(change: Change, python: Interpreter, tools: Sequence[str] = (), warm_up: Sequence[Command] = ()) -> Checkout:
+def build(change: Change, python: Interpreter, tools: Sequence[str] = ()) -> Checkout:
     """Builds a checkout, unless the same one is cached.
 
-    One with `tools` installed is kept apart from the plain one, which their pytest plugins would slow. `warm_up` lets
-    a tool build the dependencies in its own way; it may fail.
+    One with `tools` installed is kept apart from the plain one, which their pytest plugins would slow.
     """
     folder = CACHE / f"python-{python}" / change.name / ("peers" if tools else "plain")
     checkout = Checkout(change, folder / change.name)
-    stamp, recipe = folder / "recipe", repr((change, python, list(tools), *warm_up))
+    stamp, recipe = folder / "recipe", repr((change, python, list(tools)))
     if stamp.exists() and stamp.read_text() == recipe:
         return checkout
 
@@ -102,8 +100,6 @@ def build(change: Change, python: Interpreter, tools: Sequence[str] = (), warm_u
         checkout.run("python", "-m", "pip", "install", "--editable", ".", *change.dependencies, *tools)
     checkout.run(*change.command)
     (folder / DIFF).write_text(step(["git", "diff", "main"], checkout.root, checkout.env))
-    for command in warm_up:
-        timed(command, checkout.root, checkout.env, WARM_UP_SECONDS)
     shutil.copytree(checkout.root, checkout.snapshot, symlinks=True, ignore=shutil.ignore_patterns(VENV))
     stamp.write_text(recipe)
     return checkout

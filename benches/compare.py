@@ -62,8 +62,7 @@ def main() -> int:
     races: dict[str, Contenders] = {}
     for change in selected:
         opponents = rivals[change.language]
-        warm_up = peers.GAMMA_WARM_UP if opponents and change.language == "rust" else []
-        plain = equipped = checkouts.build(change, python, warm_up=warm_up)
+        plain = equipped = checkouts.build(change, python)
         races[change.name] = {
             PLAIN: partial(measure.plain_tests, plain, args.limit),
             DIFFMUT: partial(measure.diffmut, plain, diffmut, args.limit),

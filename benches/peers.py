@@ -94,17 +94,10 @@ def install_cargo_tools() -> None:
             step(["cargo", "install", "--locked", "--root", CARGO_ROOT, f"{package}@{version}"])
 
 
-def _gamma(*options: str) -> list[str]:
+def _gamma_commands(_: Change) -> list[list[str]]:
     tuning = ["-j", JOBS, "--minimum-test-timeout", "1", "--memory", "off", "--no-relaunch"]
     program = ["env", "CARGO_PROFILE_DEV_DEBUG=0", str(CARGO_ROOT / "bin/cargo-gamma"), "gamma", "run"]
-    return [*program, "--in-diff", f"../{DIFF}", *tuning, *options]
-
-
-# It keeps a target folder of its own, which a few mutants warm.
-GAMMA_WARM_UP = [
-    _gamma("--shard-count", "12", "--shard-index", "0"),
-    ["rm", "-f", "target/cargo-gamma/gamma-report.json"],
-]
+    return [[*program, "--in-diff", f"../{DIFF}", *tuning]]
 
 
 def _cargo_mutants_commands(_: Change) -> list[list[str]]:
@@ -123,7 +116,7 @@ PEERS = {
         Peer("moonbuggy", _moonbuggy_commands, ".moonbuggy/summary.json", _moonbuggy_counts),
     ],
     "rust": [
-        Peer("cargo-gamma", lambda _: [_gamma()], "target/cargo-gamma/gamma-report.json", _stryker_counts),
+        Peer("cargo-gamma", _gamma_commands, "target/cargo-gamma/gamma-report.json", _stryker_counts),
         Peer("cargo-mutants", _cargo_mutants_commands, "mutants.out/outcomes.json", _cargo_mutants_counts, (0, 2, 3)),
     ],
 }

@@ -119,6 +119,9 @@ impl Context<'_> {
         if suspicion.follows_switch && suspicion.needs == Needs::Nothing && !touchy {
             return Ok(Repeat::Fails(suspicion.failure.clone()));
         }
+        if suspicion.failure.slow && suspicion.alone == worker.alone && !touchy && !needs_company {
+            return self.repeat_slow(worker, suspicion, key);
+        }
         let control = self.control(worker, key)?;
         if (control.shares || touchy) && !worker.alone {
             return Ok(Repeat::Crowded);
@@ -133,19 +136,35 @@ impl Context<'_> {
         }
         // A failure that only shows in company, or in a test that has failed by itself before, may be chance.
         let repeats = if needs_company || touchy { 3 } else { 1 };
-        // What was slow has had its full time once. It is enough that it is slow again.
-        let manner = Manner { hurried: suspicion.failure.slow && suspicion.alone == worker.alone, ..Manner::default() };
         for _ in 0..repeats {
-            let Some(again) = self.trial(worker, &suspicion.variant, key.start, &key.tests, manner)?.failure else {
-                return Ok(Repeat::Passes);
-            };
-            let same_test = again.position.map(|position| key.tests[position]) == suspicion.test();
-            // A clock proves nothing unless the same tests are prompt without the mutant, now.
-            if !same_test || (again.how == How::Overran && !self.run_control(worker, key, manner.hurried)?.passed) {
+            if !self.fails_again(worker, suspicion, key, false)? {
                 return Ok(Repeat::Passes);
             }
         }
         Ok(Repeat::Fails(suspicion.failure.clone()))
+    }
+
+    /// What was slow has had its full time once, so it is enough that it is slow again. But a clock proves nothing
+    /// unless the same tests are prompt without the mutant, right after.
+    fn repeat_slow(&self, worker: &mut Worker, suspicion: &Suspicion, key: &ControlKey) -> Result<Repeat> {
+        if !self.fails_again(worker, suspicion, key, true)? {
+            return Ok(Repeat::Passes);
+        }
+        let prompt = self.run_control(worker, key, true)?;
+        if prompt.shares && !worker.alone {
+            return Ok(Repeat::Crowded);
+        }
+        if !prompt.passed {
+            return Ok(if self.control(worker, key)?.passed { Repeat::Passes } else { Repeat::ControlFails });
+        }
+        self.ledger.lock().controls.entry(key.clone()).or_insert(prompt);
+        Ok(Repeat::Fails(suspicion.failure.clone()))
+    }
+
+    fn fails_again(&self, worker: &mut Worker, suspicion: &Suspicion, key: &ControlKey, hurried: bool) -> Result<bool> {
+        let manner = Manner { hurried, ..Manner::default() };
+        let again = self.trial(worker, &suspicion.variant, key.start, &key.tests, manner)?.failure;
+        Ok(again.is_some_and(|again| again.position.map(|position| key.tests[position]) == suspicion.test()))
     }
 
     fn control(&self, worker: &mut Worker, key: &ControlKey) -> Result<Control> {

@@ -117,6 +117,9 @@ class Switchboard(dict):  # type: ignore[type-arg]
         variant = self[key] = self.active.get(key, 0)
         if not self.runs_tests:
             self.append(b"%d" % key)
+        # Of a run with one mutant, it is only asked whether each test reached it.
+        if variant and len(self.active) == 1:
+            self._report(False)
         return variant
 
     def append(self, word: bytes) -> None:
@@ -193,7 +196,7 @@ class _Stretches:
         from _diffmut_loops import Witness
 
         board.helpers.witness = Witness()
-        board._report(stretch == 1)
+        board._report(board.reporting and stretch == 1)
         if board.runs_tests:
             board.tell("busy")
         return itertools.chain(itertools.repeat(False, _LOOKED_AT), itertools.repeat(True, _STRETCH))

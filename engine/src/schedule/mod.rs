@@ -120,7 +120,7 @@ fn compiled(task: &Task, history: &History, compiler: &dyn Compiler) -> Result<O
     let Some(mut outcome) = attempt(task, history, Some(Vec::new()), switched, task.options.jobs) else {
         return Ok(None);
     };
-    if !matches!(outcome.tests, Tests::Passed { .. }) || task.options.stop.check().is_err() {
+    if !matches!(outcome.tests, Tests::Passed { .. }) {
         return Ok(Some(outcome));
     }
     outcome.obstacles.extend(

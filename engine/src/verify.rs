@@ -234,6 +234,8 @@ fn assemble(change: Option<&Change>, mut results: Results, options: &Options) ->
         checks,
         findings,
         mutants,
+        functions: Vec::new(),
+        entry_points: Vec::new(),
         files,
         waivers: change.map(Change::waiver_records).unwrap_or_default(),
         notes: results.notes,

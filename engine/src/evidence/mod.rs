@@ -1,5 +1,6 @@
 //! The stored account of one run. Renderers and gates read nothing else.
 
+mod entries;
 mod findings;
 mod verdict;
 
@@ -11,6 +12,7 @@ use diffmut_mutators::{Account, Family, LineRange, Operator};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub use self::entries::{ENTRY_POINTS, EntryKind, EntryRecord, EntryStatus, FunctionRecord, Reach};
 pub(crate) use self::findings::findings;
 pub use self::verdict::Verdict;
 
@@ -35,6 +37,10 @@ pub struct Evidence {
     pub checks: Vec<Check>,
     pub findings: Vec<Finding>,
     pub mutants: Vec<MutantRecord>,
+    #[serde(default)]
+    pub functions: Vec<FunctionRecord>,
+    #[serde(default)]
+    pub entry_points: Vec<EntryRecord>,
     pub files: Vec<FileRecord>,
     pub waivers: Vec<WaiverRecord>,
     /// What a reader should know, and that does not bear on the verdict.
@@ -199,9 +205,27 @@ pub enum FindingKind {
     UncheckedFunction,
     Unreached,
     Unchecked,
+    /// This and the rest are the entry-point check's, and have no mutants.
+    Unwired,
+    Broken,
+    Untested,
+    /// Wired, where the settings require `exercised`.
+    Unexercised,
 }
 
-/// One gap in the tests.
+impl FindingKind {
+    pub fn name(self) -> &'static str {
+        let gaps = ["unreached-function", "unchecked-function", "unreached", "unchecked"];
+        [gaps, ["unwired", "broken", "untested", "unexercised"]].as_flattened()[self as usize]
+    }
+
+    /// The id of the check that it fails.
+    pub fn check(self) -> &'static str {
+        if self as usize >= Self::Unwired as usize { ENTRY_POINTS } else { "mutants" }
+    }
+}
+
+/// One gap in the tests, or one fault in the wiring.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {

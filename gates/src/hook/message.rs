@@ -65,7 +65,7 @@ fn points(debt: &Debt) -> Vec<String> {
 
 fn faults(run: &Evidence) -> Vec<String> {
     let failed = run.checks.iter().filter(|check| check.required && check.status == CheckStatus::Fail);
-    let checks = failed.filter(|check| check.id != "mutants" || run.findings.is_empty());
+    let checks = failed.filter(|check| !run.findings.iter().any(|found| found.kind.check() == check.id));
     let gaps = run.findings.iter().map(|gap| gap_in_a_line(run, gap));
     checks.map(|check| format!("{}: {}", check.id, check.summary)).chain(gaps).chain(run.reasons()).collect()
 }

@@ -15,11 +15,11 @@ pub(crate) fn gap_in_a_line(evidence: &Evidence, gap: &Finding) -> String {
 
 pub(super) fn finding(evidence: &Evidence, finding: &Finding) -> String {
     let mutants: Vec<&MutantRecord> = finding.mutants.iter().filter_map(|id| evidence.mutant(id)).collect();
-    let Some(lead) = mutants.first() else { return String::new() };
+    let Some(lead) = mutants.first() else { return super::entries::finding(finding) };
     let label = match finding.kind {
         FindingKind::Unchecked => format!("the tests still pass {}", edit(lead, true)),
         FindingKind::UncheckedFunction => "the tests still pass with its body emptied".to_owned(),
-        FindingKind::Unreached | FindingKind::UnreachedFunction => "never runs in any test".to_owned(),
+        _ => "never runs in any test".to_owned(),
     };
     let mut notes = Vec::new();
     if matches!(finding.kind, FindingKind::Unchecked | FindingKind::UncheckedFunction) {

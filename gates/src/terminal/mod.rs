@@ -1,6 +1,7 @@
 //! Output for a terminal. Every renderer returns styled text; `anstream` strips the styles where they are not wanted.
 
 mod doctor;
+mod entries;
 mod finding;
 mod listing;
 mod mutant;

@@ -68,7 +68,7 @@ pub(crate) fn not_mutated(evidence: &Evidence) -> Vec<String> {
 
 fn next_step(evidence: &Evidence) -> String {
     let has_new_waivers = evidence.waivers.iter().any(|waiver| waiver.new && waiver.fault.is_none());
-    match (evidence.verdict, evidence.findings.first().and_then(|gap| gap.mutants.first())) {
+    match (evidence.verdict, evidence.findings.iter().find_map(|gap| gap.mutants.first())) {
         (Verdict::Pass, _) if has_new_waivers => "have a person read the new waivers".into(),
         (Verdict::Pass, _) => "nothing; any further edit needs a new run".into(),
         (Verdict::Incomplete, _) => "mend what is marked `incomplete` above, and run diffmut again".into(),

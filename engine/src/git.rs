@@ -149,6 +149,23 @@ impl Git {
         self.ask(&[&["merge-base", head], others].concat())
     }
 
+    /// As the commit records them, even where a shallow clone lacks them.
+    pub fn parents(&self, commit: &str) -> Vec<String> {
+        let object = self.ask(&["cat-file", "commit", commit]).unwrap_or_default();
+        let header = object.lines().take_while(|line| !line.is_empty());
+        header.filter_map(|line| line.strip_prefix("parent ")).map(String::from).collect()
+    }
+
+    /// Whether the index holds a file, which is given from the root.
+    pub fn tracks(&self, path: &Path) -> bool {
+        let pattern = format!(":(literal){}", path.display());
+        self.ask(&["ls-files", "--", &pattern]).is_none_or(|listed| !listed.is_empty())
+    }
+
+    pub fn hooks_folder(&self) -> Option<PathBuf> {
+        self.ask(&["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).map(PathBuf::from)
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.common_folder.join("shallow").exists()
     }

@@ -1,11 +1,17 @@
 //! Whether the stored evidence still speaks of the tree as it is.
 
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::change::Change;
 use crate::declared;
 use crate::evidence::{Evidence, Verdict, some_of};
-use crate::snapshot::Manifest;
+use crate::scope::Scope;
+use crate::settings::FILE;
+use crate::snapshot::{Manifest, Snapshot};
 use crate::store::Store;
 use crate::workspace::Workspace;
 
@@ -32,6 +38,30 @@ pub fn status(workspace: &Workspace) -> Result<Standing> {
     Standing::of(workspace, &Manifest::take(workspace)?)
 }
 
+/// As `status`, but blind to a new file that the shell has made to take this command's output.
+pub fn status_apart_from(workspace: &Workspace, output: Option<Metadata>) -> Result<Standing> {
+    let now = Manifest::take(workspace)?;
+    let standing = Standing::of(workspace, &now)?;
+    let is_output = |name: &str| {
+        let file = workspace.root.join(name).metadata().ok();
+        file.zip(output.as_ref()).is_some_and(|(file, output)| (file.dev(), file.ino()) == (output.dev(), output.ino()))
+    };
+    match &standing.changed[..] {
+        [only] if is_output(only) => {
+            let others: Vec<_> = now.files().filter(|(name, _)| name != only).collect();
+            Standing::of(workspace, &Manifest::of(others.into_iter()))
+        }
+        _ => Ok(standing),
+    }
+}
+
+/// The files of code, tests included, in which the working tree differs from `HEAD`.
+pub fn uncommitted_code(workspace: &Workspace) -> Result<Vec<String>> {
+    let change = Change::read(workspace, &Scope::Base("HEAD".into()), &Snapshot::take(workspace)?)?;
+    let changed = change.files.into_iter().map(|file| file.changed);
+    Ok(changed.filter(|file| file.class.is_code() || file.path == FILE).map(|file| file.path).collect())
+}
+
 impl Freshness {
     pub fn name(self) -> &'static str {
         ["fresh", "stale", "invalid", "none"][self as usize]
@@ -44,7 +74,8 @@ impl Standing {
         let without =
             |state, reason: &str| Self { state, reason: Some(reason.into()), changed: vec![], evidence: None };
         let evidence = match store.find_latest() {
-            Ok(Some(evidence)) => evidence,
+            Ok(Some(evidence)) if store.is_trusted(&evidence, workspace) => evidence,
+            Ok(Some(_)) => return Ok(without(Freshness::Invalid, "this pipeline did not make the stored evidence")),
             Ok(None) => return Ok(without(Freshness::None, "there is no finished run here")),
             Err(_) => return Ok(without(Freshness::Invalid, "the stored evidence was edited or damaged")),
         };

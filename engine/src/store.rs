@@ -1,7 +1,7 @@
 //! `.diffmut/`: each run's evidence, the latest, and an index of them all.
 
 use std::fs::{self, OpenOptions};
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -11,12 +11,16 @@ use serde_json::{Value, json};
 use crate::evidence::{Evidence, digest};
 use crate::settings::{self, Misuse, Settings};
 use crate::snapshot::Manifest;
+use crate::workspace::Workspace;
 
 pub(crate) const USUAL_FOLDER: &str = ".diffmut";
 const KEPT_RUNS: usize = 50;
 /// Only the latest run's is read; the others are for runs that end at the same time.
 const KEPT_TREES: usize = 4;
-const OWN_NAMES: &[&str] = &[".gitignore", "CACHEDIR.TAG", "runs", "trees", "state", "index.jsonl", "latest.json"];
+const REPORTS: &str = "reports";
+const LARGEST_EVIDENCE: u64 = 1 << 30;
+const OWN_NAMES: &[&str] =
+    &[".gitignore", "CACHEDIR.TAG", "runs", REPORTS, "trees", "state", "index.jsonl", "latest.json"];
 
 pub struct Store {
     root: PathBuf,
@@ -45,7 +49,7 @@ impl Store {
         };
         ensure!(inside && free(), Misuse("`evidence_dir` must name a new or empty folder inside the checkout".into()));
         // A checkout can hold links, and our writes must not follow one.
-        let written = ["runs", "trees", "index.jsonl"].map(|name| self.folder.join(name));
+        let written = ["runs", "trees", REPORTS, "index.jsonl"].map(|name| self.folder.join(name));
         let above = self.folder.ancestors().take_while(|folder| *folder != self.root);
         let linked = written.iter().map(PathBuf::as_path).chain(above).any(Path::is_symlink);
         ensure!(!linked, "{} is or holds a symbolic link; remove it", self.folder.display());
@@ -63,6 +67,11 @@ impl Store {
         {
             if !self.folder.join(name).exists() {
                 write_atomically(&self.folder.join(name), content.as_bytes())?;
+            }
+        }
+        for report in fs::read_dir(self.reports_folder()).into_iter().flatten().flatten() {
+            if report.file_name().to_string_lossy().starts_with("diffmut") {
+                fs::remove_file(report.path())?;
             }
         }
         match fs::remove_file(self.folder.join("latest.json")) {
@@ -110,15 +119,38 @@ impl Store {
 
     pub(crate) fn find_latest(&self) -> Result<Option<Evidence>> {
         let path = self.folder.join("latest.json");
-        let document = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            other => other?,
-        };
         let damaged = || format!("{} was edited or damaged; run diffmut again", path.display());
-        let value: Value = serde_json::from_slice(&document).with_context(damaged)?;
-        ensure!(value["digest"] == digest(&value)?, damaged());
-        serde_json::from_value(value).with_context(damaged)
+        path.exists().then(|| read_evidence(&path).with_context(damaged)).transpose()
     }
+
+    /// A digest is no signature, so a pipeline believes only the runs that it made itself.
+    pub(crate) fn is_trusted(&self, evidence: &Evidence, workspace: &Workspace) -> bool {
+        let is_own = || evidence.workspace.detail.pipeline == workspace.pipeline_id();
+        !workspace.in_ci || (is_own() && !workspace.tracks(&self.folder.join("latest.json")))
+    }
+
+    pub fn reports_folder(&self) -> PathBuf {
+        self.folder.join(REPORTS)
+    }
+
+    /// Keeps a rendering of the latest run, until the next one begins. Gives its path.
+    pub fn save_report(&self, name: &str, content: &str) -> Result<PathBuf> {
+        self.check_place()?;
+        fs::create_dir_all(self.reports_folder())?;
+        let path = self.reports_folder().join(name);
+        write_atomically(&path, content.as_bytes()).map(|()| path)
+    }
+}
+
+/// Checks the digest against the document as it was written, so that one by an earlier release still opens.
+pub(crate) fn read_evidence(path: &Path) -> Result<Evidence> {
+    let file = fs::File::open(path)?;
+    ensure!(file.metadata()?.len() <= LARGEST_EVIDENCE, "it is over {} MiB", LARGEST_EVIDENCE >> 20);
+    let mut document = Vec::new();
+    file.take(LARGEST_EVIDENCE).read_to_end(&mut document)?;
+    let value: Value = serde_json::from_str(&crate::plain_text(&document))?;
+    ensure!(value["digest"] == digest(&value)?, "its digest does not match");
+    Ok(serde_json::from_value(value)?)
 }
 
 /// A reader sees the old content or the new, never a part.

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::Scope;
+use super::event::History;
 use crate::git::{Git, Ref};
 use crate::marks::{Mark, Session};
 use crate::settings::Misuse;
@@ -21,12 +22,17 @@ pub(crate) struct Base {
 }
 
 impl Base {
-    fn at(commit: Option<String>, description: impl Into<String>) -> Self {
+    pub(super) fn at(commit: Option<String>, description: impl Into<String>) -> Self {
         Self { commit, description: description.into(), mark: None, everything: false }
     }
 
     fn at_mark(mark: Option<Mark>, description: &str, advice: String) -> Result<Self> {
         Ok(Self { mark: Some(mark.ok_or(Misuse(advice))?), ..Self::at(None, description) })
+    }
+
+    /// The commit whose settings judge the change in CI. A flag that sets no commit leaves that to the event.
+    pub fn commit_for_settings(&self, workspace: &Workspace) -> Option<String> {
+        self.commit.clone().or_else(|| workspace.pipeline.event.as_ref().and_then(|_| workspace.usual_base()))
     }
 
     /// An error names the next step.
@@ -63,6 +69,9 @@ impl Base {
             }
             (Scope::Branch, Some(_), None) => without_commit("nothing, as there is no commit yet"),
             (Scope::Branch, Some(git), Some(head)) => {
+                if let Some(event) = &workspace.pipeline.event {
+                    return History { git, head, pipeline: &workspace.pipeline }.base_of(event);
+                }
                 let base = from_branches(workspace, git, head)?;
                 if workspace.in_ci && base.commit.as_ref() == Some(head) {
                     bail!(
@@ -92,20 +101,27 @@ fn merge_base(git: &Git, head: &str, others: &[&str], name: &str) -> Result<Base
     }
 }
 
+fn find<'a>(workspace: &'a Workspace, name: &str) -> Option<&'a Ref> {
+    workspace.refs.iter().find(|entry| entry.name == name)
+}
+
+/// The commits that a branch is at, here and on the usual remotes.
+fn copies_of<'a>(workspace: &'a Workspace, branch: &str) -> Vec<&'a str> {
+    let places = ["refs/heads", "refs/remotes/origin", "refs/remotes/upstream"];
+    places.iter().filter_map(|place| Some(find(workspace, &format!("{place}/{branch}"))?.id.as_str())).collect()
+}
+
+pub(crate) fn default_branch(workspace: &Workspace) -> Option<&str> {
+    let declared = find(workspace, "refs/remotes/origin/HEAD");
+    let declared = declared.and_then(|entry| entry.target.strip_prefix("refs/remotes/origin/"));
+    declared.into_iter().chain(USUAL_DEFAULTS.iter().copied()).find(|name| !copies_of(workspace, name).is_empty())
+}
+
 fn from_branches(workspace: &Workspace, git: &Git, head: &str) -> Result<Base> {
-    let find = |name: &str| workspace.refs.iter().find(|entry| entry.name == name);
-    let copies_of = |branch: &str| -> Vec<&Ref> {
-        let places = ["refs/heads", "refs/remotes/origin", "refs/remotes/upstream"];
-        places.iter().filter_map(|place| find(&format!("{place}/{branch}"))).collect()
-    };
-    let declared = find("refs/remotes/origin/HEAD").and_then(|entry| entry.target.strip_prefix("refs/remotes/origin/"));
-    let default = declared.into_iter().chain(USUAL_DEFAULTS.iter().copied()).find(|name| !copies_of(name).is_empty());
-    let current = workspace.branch();
+    let (default, current) = (default_branch(workspace), workspace.branch());
     match default.filter(|name| current.is_none_or(|current| current.name != format!("refs/heads/{name}"))) {
-        Some(name) => {
-            merge_base(git, head, &copies_of(name).iter().map(|entry| entry.id.as_str()).collect::<Vec<_>>(), name)
-        }
-        None => match current.and_then(|current| find(&current.upstream)) {
+        Some(name) => merge_base(git, head, &copies_of(workspace, name), name),
+        None => match current.and_then(|current| find(workspace, &current.upstream)) {
             Some(upstream) => merge_base(git, head, &[&upstream.id], upstream.name.trim_start_matches("refs/remotes/")),
             None => Ok(Base::at(Some(head.into()), "HEAD")),
         },

@@ -7,18 +7,23 @@ use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
 use diffmut_engine::{Declared, Kind, Misuse, Scope, Stop, Workspace, review};
 use diffmut_gates::init::{self, Client};
-use diffmut_gates::{Exit, markdown, rules, terminal};
+use diffmut_gates::{Exit, rules, terminal};
 use serde_json::json;
 
 use crate::arguments::{Format, ScopeArguments};
 use crate::{print, stoppable};
 
+const INIT_EXAMPLES: &str = "\
+Examples:
+  diffmut init claude               hold an agent's turn until its change passes
+  diffmut init github --shards 4    a workflow that shares each run between four machines
+  diffmut init git                  a pre-push hook
+  diffmut init git --remove         take it out again";
+
 #[derive(Debug, Subcommand)]
 pub enum AgentCommand {
     /// Say whether the stored evidence is fresh, and exit with its verdict if so
     Status,
-    /// Print the stored evidence, as Markdown with `--format markdown`
-    Report,
     /// Show the checks that define "done", add one, or discover the project's own
     Plan(PlanArguments),
     /// Prove that new or edited tests fail on the earlier code and pass now
@@ -35,7 +40,8 @@ pub enum AgentCommand {
     /// Show what is not reviewed yet, record a review, or read the project's rules
     #[command(subcommand)]
     Review(Review),
-    /// Install the gate for a coding agent, by merging into the files that are there
+    /// Install the gate for a coding agent, a pipeline or `git push`, by merging into the files that are there
+    #[command(after_help = INIT_EXAMPLES)]
     Init {
         client: Client,
         /// Say what would change, and change nothing
@@ -47,6 +53,12 @@ pub enum AgentCommand {
         /// Take out what `init` put in
         #[arg(long)]
         remove: bool,
+        /// For github and gitlab: spread the mutants over N machines
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=200))]
+        shards: Option<u8>,
+        /// For github and gitlab: the command that installs diffmut [default: unpack the archive at $DIFFMUT_URL]
+        #[arg(long, value_name = "COMMAND", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        install: Option<String>,
     },
 }
 
@@ -118,18 +130,6 @@ pub fn run(command: AgentCommand, workspace: &Workspace, format: Format) -> Resu
             print(format, &terminal::status_document(&standing), || terminal::status(&standing))?;
             return Ok(standing.verdict().into());
         }
-        AgentCommand::Report => {
-            let standing = diffmut_engine::status(workspace)?;
-            let evidence = standing.stored()?;
-            print(format, evidence, || match format {
-                Format::Markdown => markdown::report(&standing, evidence),
-                _ => terminal::report(evidence),
-            })?;
-            if standing.fresh().is_none() {
-                let _ = write!(anstream::stderr(), "{}", terminal::status(&standing));
-                return Ok(Exit::Incomplete);
-            }
-        }
         AgentCommand::Plan(arguments) => {
             let discover = arguments.discover;
             let plan = diffmut_engine::plan(workspace, arguments.addition().into_iter().collect(), discover)?;
@@ -142,8 +142,10 @@ pub fn run(command: AgentCommand, workspace: &Workspace, format: Format) -> Resu
             return Ok(red.verdict.into());
         }
         AgentCommand::Review(step) => review(step, workspace, format)?,
-        AgentCommand::Init { client, dry_run, local, remove } => {
-            let installation = init::init(workspace, init::Request { client, dry_run, local, remove })?;
+        AgentCommand::Init { client, dry_run, local, remove, shards, install } => {
+            let (shards, install) = (shards.map(usize::from), install.as_deref());
+            let installation =
+                init::init(workspace, init::Request { client, dry_run, local, remove, shards, install })?;
             print(format, &installation, || installation.text())?;
         }
     }

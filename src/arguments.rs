@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use diffmut_engine::{Misuse, Scope};
+use diffmut_engine::{Misuse, Scope, Shard};
+pub use diffmut_gates::report::Format;
 
 use crate::agents::AgentCommand;
 
@@ -15,12 +16,33 @@ const LARGEST_DIFF: u64 = 256 << 20;
 
 const EXAMPLES: &str = "\
 Examples:
-  diffmut                      judge the working tree against the default branch
-  diffmut --base HEAD          judge only what is not committed yet
-  diffmut -- -m 'not slow'     pass arguments to the test command
-  diffmut show 3fa85f64        print one mutant's patch
+  diffmut                         judge the working tree against the default branch
+  diffmut --base HEAD             judge only what is not committed yet
+  diffmut -- -m 'not slow'        pass arguments to the test command
+  diffmut show 3fa85f64           print one mutant's patch
+  diffmut report --format html    make a page of the latest run
+  diffmut init github             make this a check on every pull request
 
 Exit codes: 0 pass, 1 fail, 2 wrong usage or settings, 3 incomplete.";
+
+const REPORT_EXAMPLES: &str = "\
+Examples:
+  diffmut report --format markdown        text for a pull request's comment
+  diffmut report --format html --save     one page to open in a browser
+  diffmut report --save                   every format
+
+Exits with 0 if the evidence is of the tree as it is, and else with 3.";
+
+const MERGE_EXAMPLES: &str = "\
+Example, with the first two on a machine each:
+  diffmut --shard 1/2 --format json > 1.json
+  diffmut --shard 2/2 --format json > 2.json
+  diffmut merge 1.json 2.json";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  diffmut completions bash > ~/.local/share/bash-completion/completions/diffmut
+  diffmut completions fish > ~/.config/fish/completions/diffmut.fish";
 
 /// Breaks the changed lines, runs the tests against each break, and says whether the change is really verified.
 #[derive(Debug, Parser)]
@@ -30,7 +52,7 @@ pub struct Arguments {
     pub command: Option<Command>,
     #[command(flatten)]
     pub run: RunArguments,
-    /// How to print the result; only `report` has markdown
+    /// How to print the result; only a run, `merge` and `report` have more than human and json
     #[arg(long, value_enum, default_value_t, global = true)]
     pub format: Format,
 }
@@ -49,10 +71,28 @@ pub enum Command {
         /// The mutant's id, or the start of it
         id: String,
     },
+    /// Print the stored evidence, in any format
+    #[command(after_help = REPORT_EXAMPLES)]
+    Report {
+        /// Write to .diffmut/reports, and print the path; with no --format, write every format
+        #[arg(long)]
+        save: bool,
+    },
+    /// Join the shards of one run into its verdict, in a checkout of the same tree
+    #[command(after_help = MERGE_EXAMPLES)]
+    Merge {
+        /// What each shard printed with --format json
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        scope: ScopeArguments,
+    },
     #[command(flatten)]
     Agent(AgentCommand),
     /// Answer a coding agent's hook: a JSON payload on standard input, one JSON object on standard output
     Hook,
+    /// Answer git's pre-push hook: judge the branch that is being pushed
+    PrePush,
     /// Serve plan, verify, status and report as MCP tools on standard input and output
     Mcp,
     /// Say what was detected here, and why
@@ -65,6 +105,11 @@ pub enum Command {
     },
     /// Judge a small built-in change that has one gap in its tests
     Demo,
+    /// Print the JSON Schema of the evidence, or of diffmut.toml
+    Schema { document: Document },
+    /// Print a shell's completion script
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, Default, Args)]
@@ -83,6 +128,9 @@ pub struct RunArguments {
     /// Judge every mutant as a plain edit under the plain test command; slow
     #[arg(long)]
     pub reference: bool,
+    /// Judge only the Kth of N shares of the mutants; `diffmut merge` joins them
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
     /// Print a line for every run of tests
     #[arg(short, long)]
     pub verbose: bool,
@@ -108,12 +156,10 @@ pub struct ScopeArguments {
     since_mark: Option<Option<String>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    #[default]
-    Human,
-    Json,
-    Markdown,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Document {
+    Evidence,
+    Settings,
 }
 
 impl ScopeArguments {

@@ -3,22 +3,25 @@
 mod agents;
 mod arguments;
 mod demo;
+mod verdicts;
 
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use diffmut_engine::evidence::{Evidence, MutantRecord, counted};
-use diffmut_engine::{Misuse, Options, Progress, Scope, Store, Workspace};
+use diffmut_engine::{Misuse, Progress, Store, Workspace, schema};
+use diffmut_gates::Exit;
+use diffmut_gates::ci::{self, github};
+use diffmut_gates::report::Level;
 use diffmut_gates::terminal::{self, ProgressDisplay};
-use diffmut_gates::{Exit, in_ci};
 use diffmut_runners::{Cache, Stop};
 use serde_json::json;
 
-use crate::agents::AgentCommand;
-use crate::arguments::{Arguments, Command, Format, RunArguments};
+use crate::arguments::{Arguments, Command, Document, Format};
+use crate::verdicts::verify;
 
 fn main() -> ExitCode {
     diffmut_runners::guard_if_asked();
@@ -29,23 +32,35 @@ fn main() -> ExitCode {
         false => error.exit(),
     });
     let exit = dispatch(arguments).unwrap_or_else(|error| {
-        let _ = write!(anstream::stderr(), "{}", terminal::error(&format!("{error:#}")));
+        complain(&error);
         if error.is::<Misuse>() { Exit::Misuse } else { Exit::Incomplete }
     });
     ExitCode::from(exit as u8)
 }
 
 fn dispatch(Arguments { command, run, format }: Arguments) -> Result<Exit> {
-    let here = || Workspace::open(Path::new("."), Cache::locate()?, in_ci());
+    let here = || ci::open(Path::new("."));
     match command {
         Some(Command::Hook) => Ok(agents::hook()),
-        _ if format == Format::Markdown && !matches!(command, Some(Command::Agent(AgentCommand::Report))) => {
-            Err(Misuse("only `diffmut report` prints Markdown; run that after this command".into()).into())
+        None => verify(&here()?, run.scope.resolve()?, run, format),
+        Some(Command::Demo) => demo::run(|workspace, scope| verify(workspace, scope, run, format)),
+        Some(Command::PrePush) => verdicts::before_push(&here()?, run, format),
+        Some(Command::Merge { files, scope }) => verdicts::merge(&here()?, scope.resolve()?, &files, format),
+        Some(Command::Report { save }) => verdicts::report(&here()?, format, save),
+        _ if format.is_report() => {
+            Err(Misuse("only a run, `merge` and `report` have that format; use human or json here".into()).into())
+        }
+        Some(Command::Schema { document }) => {
+            let schema = if document == Document::Evidence { schema::evidence() } else { schema::settings() };
+            print(Format::Json, &schema, String::new).map(|()| Exit::Pass)
+        }
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "diffmut", &mut script);
+            write(Format::Json, &String::from_utf8(script)?).map(|()| Exit::Pass)
         }
         Some(Command::Mcp) => diffmut_gates::mcp::serve().map(|()| Exit::Pass),
         Some(Command::Agent(command)) => agents::run(command, &here()?, format),
-        None => verify(&here()?, run.scope.resolve()?, run, format),
-        Some(Command::Demo) => demo::run(|workspace, scope| verify(workspace, scope, run, format)),
         Some(Command::List(scope)) => {
             let listing = diffmut_engine::list(&here()?, &scope.resolve()?)?;
             print(format, &listing, || terminal::listing(&listing))?;
@@ -70,12 +85,26 @@ fn dispatch(Arguments { command, run, format }: Arguments) -> Result<Exit> {
 }
 
 fn print(format: Format, document: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+    write(format, &if format == Format::Json { serde_json::to_string_pretty(document)? + "\n" } else { text() })
+}
+
+fn write(format: Format, text: &str) -> Result<()> {
     let written = match format {
-        Format::Human | Format::Markdown => anstream::stdout().write_all(text().as_bytes()),
-        Format::Json => writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(document)?),
+        Format::Human => anstream::stdout().write_all(for_the_log(text).as_bytes()),
+        _ => std::io::stdout().write_all(text.as_bytes()),
     };
     // A reader that has seen enough, such as `head`, changes no exit code.
     Ok(written.or_else(|error| if error.kind() == std::io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?)
+}
+
+fn for_the_log(text: &str) -> String {
+    if github::is_here() { github::defused(text) } else { text.into() }
+}
+
+fn complain(error: &anyhow::Error) {
+    let message = format!("{error:#}");
+    let annotation = github::is_here().then(|| github::annotation(Level::Error, None, "diffmut", &message));
+    let _ = write!(anstream::stderr(), "{}{}", for_the_log(&terminal::error(&message)), annotation.unwrap_or_default());
 }
 
 /// The first signal ends the run in good order; a second one ends it at once, and the guards clean up.
@@ -88,24 +117,6 @@ fn stoppable(stop: Stop) -> Result<Stop> {
         handle.interrupt();
     })?;
     Ok(stop)
-}
-
-fn verify(workspace: &Workspace, scope: Scope, run: RunArguments, format: Format) -> Result<Exit> {
-    if run.no_cache {
-        workspace.cache.clean(Some(&workspace.root))?;
-    }
-    let options = Options {
-        scope,
-        jobs: run.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from),
-        reference: run.reference,
-        test_arguments: run.test_arguments,
-        stop: stoppable(Stop::after(run.budget))?,
-    };
-    let display = ProgressDisplay::new(run.verbose);
-    let evidence = diffmut_engine::verify(workspace, &options, &|progress| display.show(progress))?;
-    drop(display);
-    print(format, &evidence, || terminal::report(&evidence))?;
-    Ok(evidence.verdict.into())
 }
 
 fn find<'a>(evidence: &'a Evidence, id: &str) -> Result<&'a MutantRecord> {

@@ -4,10 +4,11 @@
 //! - Knows nothing of how mutants run. It consumes evidence and progress, and holds no policy.
 //! - Users' text stays text: no source line, test name or output can move the cursor or forge a line of a report.
 
+pub mod ci;
 pub mod hook;
 pub mod init;
-pub mod markdown;
 pub mod mcp;
+pub mod report;
 pub mod rules;
 pub mod terminal;
 
@@ -30,9 +31,4 @@ impl From<Verdict> for Exit {
             Verdict::Incomplete => Self::Incomplete,
         }
     }
-}
-
-/// Whether the `CI` variable says that this is a pipeline.
-pub fn in_ci() -> bool {
-    std::env::var("CI").is_ok_and(|value| !["", "0", "false"].contains(&value.to_lowercase().as_str()))
 }

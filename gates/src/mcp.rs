@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use diffmut_engine::{Cache, Declared, Options, Progress, Scope, Stop, Workspace};
+use diffmut_engine::{Declared, Options, Progress, Scope, Stop, Workspace};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{
     CallToolResult, ContentBlock, Implementation, ProgressNotificationParam, ServerCapabilities, ServerConfig,
@@ -14,7 +14,8 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt, schemars, tool, tool_handler, 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::{in_ci, markdown, terminal};
+use crate::report::{Report, markdown};
+use crate::{ci, terminal};
 
 /// The least time between two reports of progress.
 const PACE: Duration = Duration::from_millis(200);
@@ -77,7 +78,7 @@ async fn work(path: Option<PathBuf>, job: impl FnOnce(&Workspace) -> Reply + Sen
     let run = move || {
         let folder = path.unwrap_or(".".into());
         ensure!(folder.is_dir(), "{} is not a folder; give one in the repository as `path`", folder.display());
-        job(&Workspace::open(&folder, Cache::locate()?, in_ci())?)
+        job(&ci::open(&folder)?)
     };
     match tokio::task::spawn_blocking(run).await.context("diffmut crashed; please report it").flatten() {
         Ok((text, mut document)) => {
@@ -130,7 +131,14 @@ impl Server {
         let (reports, mut latest) = tokio::sync::watch::channel(String::new());
         let mut run = std::pin::pin!(work(request.path.clone(), move |workspace| {
             let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-            let options = Options { scope: request.scope()?, jobs, reference: false, test_arguments: Vec::new(), stop };
+            let options = Options {
+                scope: request.scope()?,
+                jobs,
+                reference: false,
+                test_arguments: Vec::new(),
+                shard: None,
+                stop,
+            };
             let report = |progress: Progress| _ = terminal::activity(&progress).map(|text| reports.send(text));
             let evidence = diffmut_engine::verify(workspace, &options, &report)?;
             let document =
@@ -171,7 +179,7 @@ impl Server {
     async fn report(&self, Parameters(Place { path }): Parameters<Place>) -> CallToolResult {
         let job = |workspace: &Workspace| {
             let standing = diffmut_engine::status(workspace)?;
-            Ok((markdown::report(&standing, standing.stored()?), terminal::status_document(&standing)))
+            Ok((markdown::render(&Report::of(&standing)?), terminal::status_document(&standing)))
         };
         work(path, job).await
     }

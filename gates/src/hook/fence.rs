@@ -41,7 +41,7 @@ fn diffmut_arguments(line: &str) -> Option<Vec<String>> {
     let words = shlex::split(line).filter(|_| !line.contains(['|', '&', ';', '<', '>', '$', '`', '(', '\n']))?;
     let (program, arguments) = words.split_first()?;
     // A flag's value could be mistaken for a command, so any later word must be harmless too.
-    let is_other = |word: &String| ["--", "init", "plan", "hook", "mcp", "clean"].contains(&word.as_str());
+    let is_other = |word: &String| ["--", "init", "plan", "hook", "mcp", "clean", "merge"].contains(&word.as_str());
     let allowed = match arguments.first() {
         Some(first) if !first.starts_with('-') => COMMANDS.contains(&first.as_str()),
         _ => !arguments.iter().any(is_other),

@@ -6,6 +6,7 @@ use diffmut_engine::evidence::{CheckStatus, Evidence, some_of};
 use diffmut_engine::gate::{Debt, Decision, Ruling, Why};
 
 use super::Answer;
+use crate::report::cut;
 use crate::terminal::gap_in_a_line;
 use crate::terminal::text::line;
 
@@ -15,9 +16,7 @@ const LONGEST_POINT: usize = 400;
 
 /// One bounded line.
 pub(super) fn brief(text: &str) -> String {
-    let flat = line(&text.split_whitespace().collect::<Vec<_>>().join(" "));
-    let end = flat.floor_char_boundary(LONGEST_POINT);
-    format!("{}{}", &flat[..end], if end < flat.len() { "…" } else { "" })
+    cut(&line(&text.split_whitespace().collect::<Vec<_>>().join(" ")), LONGEST_POINT)
 }
 
 fn listed(points: &[String]) -> String {

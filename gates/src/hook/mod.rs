@@ -63,7 +63,7 @@ fn respond(payload: &Payload) -> Value {
             json!({ "hookSpecificOutput": denial })
         });
     }
-    if crate::in_ci() {
+    if crate::ci::in_ci() {
         return json!({});
     }
     let failed = |error| Answer { to_agent: None, to_user: Some(unchecked(&format!("{error:#}"))) };

@@ -1,13 +1,11 @@
 //! What each client needs, and in which files. Claude Code's parts are those of the plugin.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, ensure};
 use diffmut_engine::{Misuse, Workspace};
 use serde_json::{Value, json};
 
-use super::Request;
 use super::merge::Part;
+use super::{Parts, Request, fences};
 
 const HOOK: &str = "diffmut hook";
 const CODEX_HOOKS: &str = ".codex/hooks.json";
@@ -23,9 +21,10 @@ pub enum Client {
     Gemini,
     Copilot,
     Dsh,
+    Github,
+    Gitlab,
+    Git,
 }
-
-type Parts = Vec<(PathBuf, Part)>;
 
 fn embedded(text: &str) -> Value {
     serde_json::from_str(text).expect("the plugin's files are JSON")
@@ -49,6 +48,10 @@ pub(super) fn parts(workspace: &Workspace, request: Request) -> Result<(Parts, V
         !request.local || request.client == Client::Claude,
         Misuse("only `init claude` has --local; leave it out".into())
     );
+    ensure!(
+        request.is_for_pipeline() || (request.shards.is_none() && request.install.is_none()),
+        Misuse("only `init github` and `init gitlab` have --shards and --install; leave them out".into())
+    );
     let read = |path: &str| std::fs::read_to_string(workspace.root.join(path)).unwrap_or_default();
     let server = embedded(include_str!("../../plugin/.mcp.json"));
     let handler = json!({ "type": "command", "command": HOOK, "timeout": 30 });
@@ -56,6 +59,9 @@ pub(super) fn parts(workspace: &Workspace, request: Request) -> Result<(Parts, V
     let instructions = prose(include_str!("../../texts/agents.md"));
     let (mut parts, note) = match request.client {
         Client::Claude => return Ok(claude(workspace, request.local, server)),
+        Client::Github => return fences::github(workspace, request),
+        Client::Gitlab => return fences::gitlab(workspace, request),
+        Client::Git => return fences::git(workspace),
         Client::Codex => {
             let (config, mut parts) = (".codex/config.toml", vec![(CODEX_HOOKS, nested)]);
             // A second table of the same name would break the file.

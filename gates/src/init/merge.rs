@@ -1,6 +1,6 @@
 //! Puts diffmut's part into a file's text, or takes it out, and leaves the rest alone.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value};
@@ -17,6 +17,8 @@ pub(super) enum Part {
         comment: (&'static str, &'static str),
     },
     Whole(String),
+    /// Lines at the top of a shell script, where no `exit` of the user's can skip them.
+    Script(&'static str),
 }
 
 impl Part {
@@ -25,6 +27,7 @@ impl Part {
         match self {
             Self::Json(ours) => json(old, ours, remove),
             Self::Section { text, comment } => section(old, (!remove).then_some(text), *comment),
+            Self::Script(text) => script(old, (!remove).then(|| text.to_string()).as_ref()),
             Self::Whole(_) if !old.is_empty() && !old.contains(SIGNATURE) => Ok(old.into()),
             Self::Whole(text) => Ok(if remove { String::new() } else { text.clone() }),
         }
@@ -46,6 +49,22 @@ fn section(old: &str, text: Option<&String>, (open, close): (&str, &str)) -> Res
         None if after.is_empty() => before.strip_suffix('\n').unwrap_or(before).into(),
         None => format!("{before}{after}"),
     })
+}
+
+fn script(old: &str, text: Option<&String>) -> Result<String> {
+    const BARE: &str = "#!/bin/sh";
+    let (first, rest) = if old.is_empty() { (BARE, "") } else { old.split_once('\n').unwrap_or((old, "")) };
+    let is_shell = |word: &str| ["sh", "bash", "dash", "ksh", "zsh"].contains(&word);
+    if !first.starts_with("#!") || !first.split(['/', ' ']).any(is_shell) {
+        ensure!(text.is_none(), "it does not start with a shell's `#!` line; have it call `diffmut pre-push` yourself");
+        return Ok(old.into());
+    }
+    let rest = match rest.contains("# diffmut: begin") {
+        true => section(rest, text, ("#", ""))?,
+        false if text.is_none() => return Ok(old.into()),
+        false => section("", text, ("#", ""))? + rest,
+    };
+    Ok(if first == BARE && rest.is_empty() { String::new() } else { format!("{first}\n{rest}") })
 }
 
 fn json(old: &str, ours: &Value, remove: bool) -> Result<String> {

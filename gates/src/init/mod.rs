@@ -1,10 +1,13 @@
-//! `diffmut init`: installs the gate for one client, by merging into the files that are there.
+//! `diffmut init`: installs the gate for one client or pipeline, by merging into the files that are there.
 
 mod clients;
+mod fences;
 mod merge;
+mod setup;
 
 use std::fs;
 use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -18,13 +21,24 @@ use crate::terminal::text::line;
 const BOM: &str = "\u{feff}";
 
 #[derive(Clone, Copy, Debug)]
-pub struct Request {
+pub struct Request<'a> {
     pub client: Client,
     pub dry_run: bool,
     /// Touch only files that are not shared through git.
     pub local: bool,
     pub remove: bool,
+    /// For a pipeline: how many machines share a run, and the command that installs diffmut on each.
+    pub shards: Option<usize>,
+    pub install: Option<&'a str>,
 }
+
+impl Request<'_> {
+    fn is_for_pipeline(self) -> bool {
+        matches!(self.client, Client::Github | Client::Gitlab)
+    }
+}
+
+type Parts = Vec<(PathBuf, Part)>;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -43,6 +57,8 @@ pub struct Edit {
     real: PathBuf,
     #[serde(skip)]
     content: Option<String>,
+    #[serde(skip)]
+    executable: bool,
 }
 
 /// Works out every edit before it makes one, so that a file that it cannot read leaves all as they were.
@@ -57,12 +73,15 @@ pub fn init(workspace: &Workspace, request: Request) -> Result<Installation> {
         let edit = real.and_then(|real| edit(&name, real, &part, request.remove));
         files.push(edit.with_context(|| Misuse(format!("nothing was changed, because of {name}")))?);
     }
-    for Edit { real, content, action, .. } in files.iter().filter(|_| !request.dry_run) {
+    for Edit { real, content, action, executable, .. } in files.iter().filter(|_| !request.dry_run) {
         match (*action, content) {
             ("keep", _) => {}
             (_, Some(content)) => {
                 fs::create_dir_all(real.parent().unwrap_or(root))?;
                 write_atomically(real, content.as_bytes())?;
+                if *executable {
+                    fs::set_permissions(real, PermissionsExt::from_mode(0o755))?;
+                }
             }
             (_, None) => {
                 fs::remove_file(real).with_context(|| format!("cannot delete {}", real.display()))?;
@@ -74,9 +93,9 @@ pub fn init(workspace: &Workspace, request: Request) -> Result<Installation> {
     if !workspace.in_git() && !root.join(SETTINGS_FILE).exists() {
         notes.push(format!("outside git the gate acts only where there is a {SETTINGS_FILE}; create one, even empty"));
     }
-    notes.extend(
-        which::which("diffmut").is_err().then(|| "the hooks call `diffmut`, which is not on PATH; put it there".into()),
-    );
+    if !request.is_for_pipeline() && which::which("diffmut").is_err() {
+        notes.push("the hooks call `diffmut`, which is not on PATH; put it there".into());
+    }
     notes.retain(|_| !request.remove);
     Ok(Installation { dry_run: request.dry_run, files, notes })
 }
@@ -106,7 +125,8 @@ fn edit(name: &str, real: PathBuf, part: &Part, remove: bool) -> Result<Edit> {
     };
     let bom = if saved.starts_with(BOM) { BOM } else { "" };
     let content = (action != "delete").then(|| bom.to_owned() + &if crlf { new.replace('\n', "\r\n") } else { new });
-    Ok(Edit { path: name.into(), action, real, content })
+    let executable = action == "create" && matches!(part, Part::Script(_));
+    Ok(Edit { path: name.into(), action, real, content, executable })
 }
 
 impl Installation {

@@ -13,14 +13,18 @@ pub(crate) fn gap_in_a_line(evidence: &Evidence, gap: &Finding) -> String {
     format!("{}:{}: {}{proof}; {}", gap.file, gap.line, gap.title, gap.advice)
 }
 
-pub(super) fn finding(evidence: &Evidence, finding: &Finding) -> String {
-    let mutants: Vec<&MutantRecord> = finding.mutants.iter().filter_map(|id| evidence.mutant(id)).collect();
-    let Some(lead) = mutants.first() else { return super::entries::finding(finding) };
-    let label = match finding.kind {
+/// What a gap's most telling mutant shows.
+pub(crate) fn proof(finding: &Finding, lead: &MutantRecord) -> String {
+    match finding.kind {
         FindingKind::Unchecked => format!("the tests still pass {}", edit(lead, true)),
         FindingKind::UncheckedFunction => "the tests still pass with its body emptied".to_owned(),
         _ => "never runs in any test".to_owned(),
-    };
+    }
+}
+
+pub(super) fn finding(evidence: &Evidence, finding: &Finding) -> String {
+    let mutants: Vec<&MutantRecord> = finding.mutants.iter().filter_map(|id| evidence.mutant(id)).collect();
+    let Some(lead) = mutants.first() else { return super::entries::finding(finding) };
     let mut notes = Vec::new();
     if matches!(finding.kind, FindingKind::Unchecked | FindingKind::UncheckedFunction) {
         notes.push(("why", line(&lead.hint)));
@@ -38,7 +42,7 @@ pub(super) fn finding(evidence: &Evidence, finding: &Finding) -> String {
     let snippet = Snippet::source(&finding.excerpt)
         .line_start(finding.excerpt_line)
         .path(line(&finding.file))
-        .annotation(AnnotationKind::Primary.span(finding.span.clone()).label(label));
+        .annotation(AnnotationKind::Primary.span(finding.span.clone()).label(proof(finding, lead)));
     let mut title = Level::ERROR.with_name("gap").primary_title(&finding.title);
     if finding.kind == FindingKind::Unchecked {
         title = title.id(lead.operator.name());

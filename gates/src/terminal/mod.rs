@@ -12,7 +12,7 @@ mod standing;
 pub(crate) mod text;
 
 pub use self::doctor::diagnosis;
-pub(crate) use self::finding::gap_in_a_line;
+pub(crate) use self::finding::{gap_in_a_line, proof};
 pub use self::listing::listing;
 pub use self::mutant::{mutant, replayed};
 pub use self::progress::ProgressDisplay;

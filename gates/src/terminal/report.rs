@@ -5,6 +5,7 @@ use diffmut_engine::evidence::{Check, CheckStatus, Evidence, FileState, Verdict,
 
 use super::finding::finding;
 use super::text::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, block, labelled, line, styled, verdict_style, waiver};
+use crate::report::setting_change;
 
 const SHOWN_FINDINGS: usize = 50;
 const SHOWN_OUTPUT_LINES: usize = 60;
@@ -16,6 +17,9 @@ pub fn report(evidence: &Evidence) -> String {
     }
     out.extend(evidence.checks.iter().filter_map(failed_command));
     let mut remarks: String = evidence.waivers.iter().map(waiver).collect();
+    remarks.extend(
+        evidence.settings_changes.iter().map(|edit| labelled(YELLOW, "changed setting", &setting_change(edit))),
+    );
     remarks.extend(not_mutated(evidence).iter().chain(&evidence.notes).map(|note| labelled(CYAN, "note", note)));
     remarks.extend(evidence.reasons().iter().map(|reason| labelled(YELLOW, "incomplete", reason)));
     if !remarks.is_empty() {
@@ -69,6 +73,7 @@ pub(crate) fn not_mutated(evidence: &Evidence) -> Vec<String> {
 fn next_step(evidence: &Evidence) -> String {
     let has_new_waivers = evidence.waivers.iter().any(|waiver| waiver.new && waiver.fault.is_none());
     match (evidence.verdict, evidence.findings.iter().find_map(|gap| gap.mutants.first())) {
+        _ if evidence.shard.is_some() => "run the other shards, and join them with `diffmut merge`".into(),
         (Verdict::Pass, _) if has_new_waivers => "have a person read the new waivers".into(),
         (Verdict::Pass, _) => "nothing; any further edit needs a new run".into(),
         (Verdict::Incomplete, _) => "mend what is marked `incomplete` above, and run diffmut again".into(),

@@ -70,7 +70,7 @@ fn quoted(code: &str) -> String {
 }
 
 /// "without `x`", or "with `a > b`" if `brief` and else "`a >= b` → `a > b`". Long code is cut to what differs.
-pub(super) fn edit(mutant: &MutantRecord, brief: bool) -> String {
+pub(crate) fn edit(mutant: &MutantRecord, brief: bool) -> String {
     let (old, new) =
         (pieces(&mutant.original), pieces(if mutant.replacement == "pass" { "" } else { &mutant.replacement }));
     let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();

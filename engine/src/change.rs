@@ -62,7 +62,7 @@ impl Change {
         // Wrong settings are the first thing to mend, with or without a base.
         let settings = match (scope, &base) {
             (Scope::Mark(_), Ok(Base { mark: Some(mark), .. })) => mark.settings(workspace)?,
-            _ => Settings::load(workspace, base.as_ref().ok().and_then(|base| base.commit.as_deref()))?,
+            _ => Settings::load(workspace, base.iter().find_map(|b| b.commit_for_settings(workspace)).as_deref())?,
         };
         let base = base?;
         let classifier = Classifier::new(&workspace.root, &settings, snapshot);

@@ -9,6 +9,8 @@ use diffmut_runners::{Captured, PlainResult};
 use crate::evidence::{Check, CheckStatus, CommandRecord, FileRecord, MutantRecord, Status, counted};
 
 pub(crate) const NO_TESTS: &str = "no tests were found; add some, or set `test_command` in diffmut.toml";
+pub(crate) const NONE_COMPILES: &str =
+    "no mutant compiles, so nothing was measured; run `diffmut show ID` on one to see why";
 
 /// How one project's tests went without any mutant.
 #[derive(Debug)]
@@ -119,7 +121,7 @@ pub(crate) fn mutants(mutants: &[MutantRecord], gaps: usize, files: &[FileRecord
         (count(&Status::is_caught), count(&Status::is_missed), count(&|s| s == Status::Unknown));
     let mut reasons = obstacles;
     if caught + missed + unknown == 0 && count(&|status| status == Status::Unviable) > 0 {
-        reasons.push("no mutant compiles, so nothing was measured; run `diffmut show ID` on one to see why".into());
+        reasons.push(NONE_COMPILES.into());
     }
     let floor = if reasons.is_empty() { CheckStatus::Pass } else { CheckStatus::Unknown };
     let status = mutants.iter().map(of_mutant).fold(floor, Ord::max);

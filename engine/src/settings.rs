@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobSet};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
@@ -27,7 +28,7 @@ impl fmt::Display for Misuse {
 
 impl std::error::Error for Misuse {}
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
     pub exclude: Globs,
@@ -53,7 +54,7 @@ pub(crate) struct Settings {
     pub digest: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct GateSettings {
     pub mode: Mode,
@@ -67,7 +68,7 @@ impl Default for GateSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Mode {
     Strict,
@@ -96,7 +97,7 @@ impl TryFrom<toml::Value> for Review {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum NewWaivers {
     #[default]
@@ -105,9 +106,9 @@ pub(crate) enum NewWaivers {
 }
 
 /// Patterns from the root. One that matches a folder matches all inside it; one without a slash, at any depth.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>")]
-pub(crate) struct Globs(GlobSet);
+pub(crate) struct Globs(#[schemars(with = "Vec<String>")] GlobSet);
 
 impl TryFrom<Vec<String>> for Globs {
     type Error = globset::Error;

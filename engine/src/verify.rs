@@ -11,8 +11,8 @@ use crate::change::{Change, record};
 use crate::checks::{self, Tests};
 use crate::declared::{self, Runs};
 use crate::evidence::{
-    Check, Counts, Evidence, Finding, MutantRecord, PlanRecord, SCHEMA, ScopeRecord, Status, Verdict, WorkspaceDetail,
-    WorkspaceRecord, digest, findings, some_of,
+    Check, Counts, Evidence, Finding, MutantRecord, PlanRecord, SCHEMA, ScopeRecord, Verdict, WorkspaceDetail,
+    WorkspaceRecord, digest, findings, settings_changes, some_of, sources,
 };
 use crate::git::LOCATING_VARIABLES;
 use crate::progress::{Progress, Report};
@@ -20,6 +20,7 @@ use crate::projects::{Projects, detect};
 use crate::schedule::{History, Judgement, Task, schedule};
 use crate::scope::Scope;
 use crate::settings::{Misuse, Settings};
+use crate::shard::Shard;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
 use crate::workspace::Workspace;
@@ -31,6 +32,7 @@ pub struct Options {
     /// Judge every mutant as a plain edit under the plain test command.
     pub reference: bool,
     pub test_arguments: Vec<String>,
+    pub shard: Option<Shard>,
     pub stop: Stop,
 }
 
@@ -50,10 +52,15 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
     let (started_at, clock) = (SystemTime::now(), Instant::now());
     report(Progress::Step("reading the change"));
     let snapshot = Snapshot::take(workspace)?;
-    let change = match Change::read(workspace, &options.scope, &snapshot) {
+    let mut change = match Change::read(workspace, &options.scope, &snapshot) {
         Err(error) if error.is::<Misuse>() => return Err(error),
         other => other.map_err(|error| format!("{error:#}")),
     };
+    if let (Ok(change), Some(shard)) = (&mut change, options.shard) {
+        shard.narrow(change);
+    }
+    let edited =
+        change.as_ref().map_or(Ok(Vec::new()), |c| settings_changes(workspace, &options.scope, c, &snapshot))?;
     let (planned, added) = change.as_ref().map_or(Ok(Default::default()), |c| declared::all(workspace, &c.settings))?;
     let store = Store::of(&workspace.root);
     store.begin()?;
@@ -67,7 +74,7 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
         },
     };
     let mut evidence = assemble(change.as_ref().ok(), results, options);
-    if let Ok(change) = &change {
+    if let (Ok(change), true) = (&change, options.shard.is_none_or(Shard::runs_declared_checks)) {
         // After the mutants, since a command may edit the files that the copies are made from.
         let runs = Runs { root: &workspace.root, settings: &change.settings, stop: &options.stop };
         for check in &planned {
@@ -75,13 +82,15 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
             evidence.checks.push(runs.check(check));
         }
     }
-    evidence.plan.added = added;
+    (evidence.plan.added, evidence.settings_changes) = (added, edited);
+    options.shard.inspect(|shard| shard.mark(&mut evidence, workspace, &snapshot));
     evidence.workspace = WorkspaceRecord {
         fingerprint: snapshot.fingerprint(),
         fingerprint_source: if workspace.git.is_some() { "git" } else { "files" }.into(),
         detail: WorkspaceDetail {
             head: workspace.head.clone(),
             branch: workspace.branch().map(|branch| branch.name.trim_start_matches("refs/heads/").into()),
+            pipeline: workspace.pipeline_id(),
         },
         changed_during_run: snapshot.differences(&Snapshot::take(workspace)?),
     };
@@ -197,14 +206,9 @@ fn assemble(change: Option<&Change>, mut results: Results, options: &Options) ->
     for range in files.iter().flat_map(|file| &file.lines) {
         *lines.entry(range.account).or_default() += range.last - range.first + 1;
     }
-    let counts = Counts {
-        tests: checks::passed_count(&results.tests),
-        mutants: mutants.len(),
-        statuses: Status::ALL.map(|status| (status, mutants.iter().filter(|m| m.status == status).count())).into(),
-        findings: findings.len(),
-        lines,
-        suppressed: change.map(Change::suppressed).unwrap_or_default(),
-    };
+    let suppressed = change.map(Change::suppressed).unwrap_or_default();
+    let mut counts = Counts { tests: checks::passed_count(&results.tests), lines, suppressed, ..Counts::default() };
+    counts.tally(&mutants, findings.len());
     let tests = results.stand_in.unwrap_or_else(|| checks::tests(&results.tests));
     let mut checks = vec![tests, checks::mutants(&mutants, findings.len(), &files, results.obstacles)];
     checks::refer_to_person(&mut checks, &mutants, change.map_or(&[], |change| &change.for_person));
@@ -239,10 +243,13 @@ fn assemble(change: Option<&Change>, mut results: Results, options: &Options) ->
         files,
         waivers: change.map(Change::waiver_records).unwrap_or_default(),
         notes: results.notes,
+        settings_changes: Vec::new(),
+        shard: None,
+        sources: change.map(sources).unwrap_or_default(),
     }
 }
 
-fn conclude(evidence: &mut Evidence, started_at: SystemTime, clock: Instant) -> Result<()> {
+pub(crate) fn conclude(evidence: &mut Evidence, started_at: SystemTime, clock: Instant) -> Result<()> {
     evidence.verdict = Verdict::of(&evidence.checks, !evidence.workspace.changed_during_run.is_empty());
     let mut summaries: Vec<_> = evidence.checks.iter().map(|check| check.summary.as_str()).collect();
     summaries.dedup();

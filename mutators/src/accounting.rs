@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::changes::{Changes, diff};
@@ -10,7 +11,7 @@ use crate::mutant::Mutant;
 use crate::operator::Operator;
 use crate::outline::UnitIndex;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Account {
     Mutated,
@@ -22,7 +23,7 @@ pub enum Account {
 }
 
 /// Consecutive changed lines with one account.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LineRange {
     pub first: usize,
     pub last: usize,

@@ -1,8 +1,9 @@
 //! The table of operators: their names, their families and what a test must do to notice each.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Family {
     Flip,
@@ -24,7 +25,7 @@ impl Family {
 
 macro_rules! operators {
     ($($variant:ident, $name:literal, $family:ident, $advice:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
         pub enum Operator {
             $(#[serde(rename = $name)] $variant,)*
         }

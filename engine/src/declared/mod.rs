@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::discover::test_command;
@@ -22,7 +23,8 @@ const BUILT_IN: &[&str] = &["tests", "mutants", "entry-points"];
 const USUAL_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("unevaluatedProperties" = false))]
 pub struct Declared {
     pub id: String,
     #[serde(default = "yes")]
@@ -31,7 +33,7 @@ pub struct Declared {
     pub kind: Kind,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
 pub enum Kind {
     Command {

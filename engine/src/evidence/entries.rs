@@ -1,11 +1,12 @@
 //! What the entry-point check found: the ways into the project, and how each changed function is reached.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The id of the built-in check.
 pub const ENTRY_POINTS: &str = "entry-points";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Reach {
     /// A test ran it through an entry point.
@@ -25,7 +26,7 @@ impl Reach {
 }
 
 /// A function that the change adds, edits or cuts off.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FunctionRecord {
     /// With its module: `shop.fees.fee`, `shop::fees::fee` or `src/fees.js:fee`.
@@ -39,7 +40,7 @@ pub struct FunctionRecord {
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum EntryKind {
     Cli,
@@ -53,7 +54,7 @@ impl EntryKind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum EntryStatus {
     /// No fault was found.
@@ -73,7 +74,7 @@ impl EntryStatus {
 }
 
 /// An entry point that the change touches or that leads to it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EntryRecord {
     pub kind: EntryKind,

@@ -2,6 +2,8 @@
 
 mod entries;
 mod findings;
+mod settings_changes;
+mod sources;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -9,16 +11,22 @@ use std::ops::Range;
 
 use anyhow::Result;
 use diffmut_mutators::{Account, Family, LineRange, Operator};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 pub use self::entries::{ENTRY_POINTS, EntryKind, EntryRecord, EntryStatus, FunctionRecord, Reach};
 pub(crate) use self::findings::findings;
+pub use self::settings_changes::SettingChange;
+pub(crate) use self::settings_changes::settings_changes;
+pub(crate) use self::sources::sources;
+pub use self::sources::{Edit, SourceRecord};
 pub use self::verdict::Verdict;
+pub use crate::shard::ShardRecord;
 
 pub const SCHEMA: &str = "diffmut/evidence@1";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Evidence {
     pub schema: String,
@@ -45,9 +53,15 @@ pub struct Evidence {
     pub waivers: Vec<WaiverRecord>,
     /// What a reader should know, and that does not bear on the verdict.
     pub notes: Vec<String>,
+    #[serde(default)]
+    pub settings_changes: Vec<SettingChange>,
+    /// Set where this is only a part of a run.
+    pub shard: Option<ShardRecord>,
+    #[serde(default)]
+    pub sources: Vec<SourceRecord>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkspaceRecord {
     pub fingerprint: String,
@@ -57,13 +71,15 @@ pub struct WorkspaceRecord {
     pub changed_during_run: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct WorkspaceDetail {
     pub head: Option<String>,
     pub branch: Option<String>,
+    /// Set in CI: the id of the pipeline, where its system gives one.
+    pub pipeline: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ScopeRecord {
     pub base: Option<String>,
     pub description: String,
@@ -73,7 +89,7 @@ pub struct ScopeRecord {
     pub everything: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PlanRecord {
     /// Where the settings came from.
@@ -88,7 +104,7 @@ pub struct PlanRecord {
     pub confined: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Counts {
     pub tests: usize,
     pub mutants: usize,
@@ -101,7 +117,7 @@ pub struct Counts {
     pub suppressed: BTreeMap<String, usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum CheckStatus {
     // In rising order of weight.
@@ -117,7 +133,7 @@ impl CheckStatus {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Check {
     pub id: String,
@@ -133,7 +149,7 @@ pub struct Check {
     pub run: Option<CommandRecord>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CommandRecord {
     pub command: String,
@@ -147,7 +163,7 @@ pub struct CommandRecord {
     pub duration_ms: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Killed,
@@ -176,7 +192,7 @@ impl Status {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MutantRecord {
     pub id: String,
@@ -198,7 +214,7 @@ pub struct MutantRecord {
     pub test_count: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {
     UnreachedFunction,
@@ -226,7 +242,7 @@ impl FindingKind {
 }
 
 /// One gap in the tests, or one fault in the wiring.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
     pub kind: FindingKind,
@@ -243,7 +259,7 @@ pub struct Finding {
     pub span: Range<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum FileState {
     Added,
@@ -252,7 +268,7 @@ pub enum FileState {
     Deleted,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FileRecord {
     pub path: String,
@@ -264,7 +280,7 @@ pub struct FileRecord {
     pub lines: Vec<LineRange>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct WaiverRecord {
     pub file: String,
     pub line: usize,
@@ -273,6 +289,14 @@ pub struct WaiverRecord {
     pub new: bool,
     /// Why it has no effect.
     pub fault: Option<String>,
+}
+
+impl Counts {
+    pub(crate) fn tally(&mut self, mutants: &[MutantRecord], findings: usize) {
+        (self.mutants, self.findings) = (mutants.len(), findings);
+        self.statuses =
+            Status::ALL.map(|status| (status, mutants.iter().filter(|m| m.status == status).count())).into();
+    }
 }
 
 impl Evidence {

@@ -2,6 +2,7 @@
 
 mod base;
 mod classify;
+mod event;
 mod patch;
 mod renames;
 
@@ -11,7 +12,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-pub(crate) use self::base::Base;
+pub(crate) use self::base::{Base, default_branch};
 pub(crate) use self::classify::{Class, Classifier};
 pub(crate) use self::patch::without_returns;
 use crate::git::Git;

@@ -5,15 +5,15 @@ use std::fs;
 use crate::project::{Project, stderr};
 use crate::samples::agree;
 
-const FEE: &str = "pub fn fee(total: u32) -> u32 {\n    if total >= 50 {\n        return 0;\n    }\n    5\n}\n";
+pub const FEE: &str = "pub fn fee(total: u32) -> u32 {\n    if total >= 50 {\n        return 0;\n    }\n    5\n}\n";
 const WEAK: &str = "#[test]\nfn fee() { assert_eq!((shop::fee(10), shop::fee(90)), (5, 0)); }\n";
-const STRONG: &str = "#[test]\nfn fee() { assert_eq!((shop::fee(49), shop::fee(50)), (5, 0)); }\n";
+pub const STRONG: &str = "#[test]\nfn fee() { assert_eq!((shop::fee(49), shop::fee(50)), (5, 0)); }\n";
 
 fn manifest(name: &str, edition: &str, rest: &str) -> String {
     format!("[package]\nname = '{name}'\nversion = '1.0.0'\nedition = '{edition}'\n{rest}")
 }
 
-fn package(edition: &str, rest: &str) -> Project {
+pub fn package(edition: &str, rest: &str) -> Project {
     let project = Project::empty();
     project.write("Cargo.toml", manifest("shop", edition, rest)).write("src/lib.rs", "").commit();
     project

@@ -9,7 +9,9 @@ mod outline;
 mod parse;
 mod placer;
 mod shapes;
+mod tests;
 
+pub(crate) use self::tests::DIALECT;
 use crate::language::Frontend;
 
 pub(crate) const FRONTEND: Frontend = Frontend {

@@ -28,6 +28,10 @@ pub(crate) struct Facts {
     /// The types that this file defines, and those for which it provides `Default`.
     pub types: HashSet<String>,
     pub defaults: HashSet<String>,
+    /// The outermost items that only tests compile, each with the module that holds it.
+    pub test_items: Vec<(Range<usize>, String)>,
+    /// Those that are written out here, with their names.
+    pub modules: Vec<(Range<usize>, String)>,
     owners: Vec<String>,
 }
 
@@ -36,6 +40,7 @@ pub(crate) struct Function {
     /// Qualified with dots.
     pub name: String,
     pub range: Range<usize>,
+    pub is_test: bool,
     /// Where a first statement would go.
     pub entry: usize,
     /// For a `const fn`: its keyword, and the names that its body uses.
@@ -52,29 +57,30 @@ impl Facts {
 
     fn attributes(&mut self, attributes: &[Attribute], range: impl Fn() -> Range<usize>) {
         for attribute in attributes {
-            let name = last_name(attribute.path());
-            let text = || attribute.meta.to_token_stream().to_string().replace(" (", "(");
-            let only_in_tests =
-                || ["cfg(test)", "cfg(all(test", "cfg(doctest)"].iter().any(|start| text().starts_with(start));
-            if ["test", "bench", "rstest", "quickcheck"].contains(&name.as_str()) || (name == "cfg" && only_in_tests())
-            {
+            if is_for_tests(attribute) {
                 self.noise.push((range(), "test-code"));
-            } else if name == "cfg" {
-                self.conditional.push((range(), format!("#[{}]", text())));
+            } else if attribute.path().is_ident("cfg") {
+                self.conditional.push((range(), format!("#[{}]", spelled(attribute))));
             }
         }
     }
 
+    fn test_item(&mut self, range: Range<usize>) {
+        let is_inner = self.test_items.last().is_some_and(|(outer, _)| outer.end >= range.end);
+        self.test_items.extend((!is_inner).then(|| (range, self.owners.join("."))));
+    }
+
     fn function(
         &mut self,
-        signature: &Signature,
+        (attributes, signature): (&[Attribute], &Signature),
         body: &Block,
         range: Range<usize>,
         visit_inside: impl FnOnce(&mut Self),
     ) {
         self.owners.push(signature.ident.to_string());
         let constant = signature.constness.map(|keyword| (span(&keyword), names(body)));
-        self.functions.push(Function { name: self.owners.join("."), range, entry: entry(body), constant });
+        let is_test = attributes.iter().any(marks_test);
+        self.functions.push(Function { name: self.owners.join("."), range, is_test, entry: entry(body), constant });
         visit_inside(self);
         self.owners.pop();
     }
@@ -93,6 +99,20 @@ impl Facts {
             self.defaults.insert(name.to_string());
         }
     }
+}
+
+fn spelled(attribute: &Attribute) -> String {
+    attribute.meta.to_token_stream().to_string().replace(" (", "(")
+}
+
+fn marks_test(attribute: &Attribute) -> bool {
+    ["test", "bench", "rstest", "quickcheck", "test_case", "proptest"].contains(&last_name(attribute.path()).as_str())
+}
+
+fn is_for_tests(attribute: &Attribute) -> bool {
+    let conditions = ["cfg(test)", "cfg(all(test", "cfg(doctest)"];
+    marks_test(attribute)
+        || attribute.path().is_ident("cfg") && conditions.iter().any(|start| spelled(attribute).starts_with(start))
 }
 
 /// After any inner attributes.
@@ -148,7 +168,9 @@ fn item_attributes(item: &Item) -> &[Attribute] {
         Item::Macro(item) => &item.attrs,
         Item::Mod(item) => &item.attrs,
         Item::Static(item) => &item.attrs,
+        Item::Struct(item) => &item.attrs,
         Item::Trait(item) => &item.attrs,
+        Item::Use(item) => &item.attrs,
         _ => &[],
     }
 }
@@ -156,6 +178,12 @@ fn item_attributes(item: &Item) -> &[Attribute] {
 impl Visit<'_> for Facts {
     fn visit_item(&mut self, item: &Item) {
         self.attributes(item_attributes(item), || span(item));
+        if item_attributes(item).iter().any(is_for_tests) {
+            self.test_item(span(item));
+        }
+        if let Item::Mod(syn::ItemMod { ident, content: Some(_), .. }) = item {
+            self.modules.push((span(item), ident.to_string()));
+        }
         let mut owner = None;
         match item {
             Item::Use(_) | Item::ExternCrate(_) => self.noise.push((span(item), "import")),
@@ -183,8 +211,9 @@ impl Visit<'_> for Facts {
                 owner = Some(name);
             }
             Item::Fn(function) => {
-                return self
-                    .function(&function.sig, &function.block, span(item), |facts| visit::visit_item(facts, item));
+                return self.function((&function.attrs, &function.sig), &function.block, span(item), |facts| {
+                    visit::visit_item(facts, item)
+                });
             }
             _ => {}
         }
@@ -196,7 +225,7 @@ impl Visit<'_> for Facts {
 
     fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
         self.attributes(&function.attrs, || span(function));
-        self.function(&function.sig, &function.block, span(function), |facts| {
+        self.function((&function.attrs, &function.sig), &function.block, span(function), |facts| {
             visit::visit_impl_item_fn(facts, function)
         });
     }
@@ -204,7 +233,9 @@ impl Visit<'_> for Facts {
     fn visit_trait_item_fn(&mut self, function: &syn::TraitItemFn) {
         self.attributes(&function.attrs, || span(function));
         if let Some(body) = &function.default {
-            self.function(&function.sig, body, span(function), |facts| visit::visit_trait_item_fn(facts, function));
+            self.function((&function.attrs, &function.sig), body, span(function), |facts| {
+                visit::visit_trait_item_fn(facts, function)
+            });
         }
     }
 

@@ -9,6 +9,7 @@ mod macros;
 mod outline;
 mod placer;
 mod swaps;
+mod tests;
 mod undo;
 mod walk;
 
@@ -18,6 +19,7 @@ use encoding_rs::UTF_8;
 use syn::spanned::Spanned;
 
 pub(crate) use self::facts::Facts;
+pub(crate) use self::tests::DIALECT;
 use crate::analysis::Unreadable;
 use crate::language::{Frontend, Parsed, Syntax};
 use crate::placement::contains;

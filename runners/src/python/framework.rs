@@ -11,6 +11,8 @@ use crate::Project;
 
 /// By convention, what a reusable Django app has in place of `manage.py`.
 const DJANGO_SCRIPT: &str = "runtests.py";
+/// More would not fit on a command line.
+const MOST_IGNORED: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -53,6 +55,14 @@ impl Framework {
             arguments.push("--noinput".into());
         }
         Ok(Self { kind, arguments, reason })
+    }
+
+    /// `None` for a framework that cannot leave files out.
+    pub fn ignoring(&self, project: &Project, files: &[&String]) -> Option<Self> {
+        let found = files.iter().filter(|file| pytest_would_find(file)).take(MOST_IGNORED);
+        let inside = found.filter_map(|file| Path::new(file).strip_prefix(&project.folder).ok());
+        let arguments = inside.map(|file| format!("--ignore={}", file.display())).chain(self.arguments.clone());
+        (self.kind == Kind::Pytest).then(|| Self { arguments: arguments.collect(), ..*self })
     }
 
     /// The words after `python`.

@@ -11,7 +11,7 @@ use crate::Project;
 
 const OLDEST: (u32, u32) = (3, 9);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Interpreter {
     pub executable: PathBuf,
     pub version: String,

@@ -74,6 +74,11 @@ impl Runner for Python {
         )))
     }
 
+    fn without_files(&self, files: &[&String]) -> Option<Box<dyn Runner>> {
+        let framework = self.framework.ignoring(&self.project, files)?;
+        Some(Box::new(Self { project: self.project.clone(), interpreter: self.interpreter.clone(), framework }))
+    }
+
     fn rejects(&self, source: &[u8]) -> Result<Option<String>> {
         let mut compiler = Command::new(&self.interpreter.executable)
             .args(["-I", "-S", "-B", "-c", include_str!("../../shims/python/check_syntax.py")])

@@ -1,0 +1,165 @@
+//! A project's runner, as the scheduler should see it for the earlier tests: with only those in doubt that still pass.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use diffmut_runners::{
+    Build, Captured, Code, Collection, Compiler, Complaint, Copy, Limits, Observer, OnFailure, Outcome, Overlay,
+    PlainCommand, Run, Runner, Session, Start, Stop, Test, TestOutcome,
+};
+use parking_lot::Mutex;
+
+/// An earlier test that takes longer may have been deleted for hanging.
+const LONGEST_TEST: Duration = Duration::from_secs(60);
+
+/// Why no earlier test met a mutant.
+pub(super) enum Setback {
+    NonePasses,
+    /// With the runner's output.
+    DoesNotLoad(String),
+    /// With what was built.
+    DoesNotCompile(Vec<Complaint>, Overlay),
+}
+
+pub(super) struct Selection {
+    /// Names by file; a file with none is in doubt throughout.
+    pub doubted: BTreeMap<String, BTreeSet<String>>,
+    /// Whether a test still counts when only some of its cases pass.
+    pub by_case: bool,
+    /// The ids of the tests that pass, once a worker has found out.
+    pub passing: Mutex<Option<HashSet<String>>>,
+    pub setback: Mutex<Option<Setback>>,
+}
+
+pub(super) struct EarlierRunner<'a> {
+    pub inner: &'a dyn Runner,
+    pub selection: Arc<Selection>,
+    /// Whether a compiler's complaint is about test code.
+    pub blames_tests: &'a (dyn Fn(&Complaint, &Overlay) -> bool + Sync),
+}
+
+impl Runner for EarlierRunner<'_> {
+    fn findings(&self) -> Vec<(&'static str, String)> {
+        self.inner.findings()
+    }
+
+    fn prepare(&self, copy: &mut Copy) -> Result<PlainCommand> {
+        self.inner.prepare(copy)
+    }
+
+    fn session(&self, copy: &Copy, command: &PlainCommand) -> Option<Box<dyn Session>> {
+        Some(Box::new(EarlierSession { inner: self.inner.session(copy, command)?, selection: self.selection.clone() }))
+    }
+
+    fn rejects(&self, source: &[u8]) -> Result<Option<String>> {
+        self.inner.rejects(source)
+    }
+
+    fn compiler(&self) -> Option<&dyn Compiler> {
+        self.inner.compiler().map(|_| self as &dyn Compiler)
+    }
+}
+
+impl Compiler for EarlierRunner<'_> {
+    fn runs_at_build_time(&self, file: &str) -> bool {
+        self.inner.compiler().is_some_and(|compiler| compiler.runs_at_build_time(file))
+    }
+
+    fn build(
+        &self,
+        claim: &dyn Fn() -> Result<Copy>,
+        overlay: &Overlay,
+        for_tests: bool,
+        stop: &Stop,
+    ) -> Result<Build> {
+        let build =
+            self.inner.compiler().expect("it is a compiler only if that is").build(claim, overlay, for_tests, stop)?;
+        if build.errors.iter().any(|error| error.needs_const.is_none() && (self.blames_tests)(error, overlay)) {
+            return self.selection.give_up(Setback::DoesNotCompile(build.errors, overlay.clone()));
+        }
+        Ok(build)
+    }
+
+    fn release(&self, tests_passed: bool) {
+        self.inner.compiler().inspect(|compiler| compiler.release(tests_passed));
+    }
+}
+
+impl Selection {
+    /// An error ends the scheduler's run before it turns to the plain command.
+    fn give_up<T>(&self, setback: Setback) -> Result<T> {
+        *self.setback.lock() = Some(setback);
+        bail!("no earlier test can be run")
+    }
+
+    /// A built program names only its root file, and a title may be a template.
+    fn is_doubted(&self, test: &Test) -> bool {
+        let parts: Vec<_> = test.function.split([':', '.', '/', ' ']).collect();
+        self.doubted.iter().any(|(file, names)| {
+            let mut module = Path::new(file).with_extension("");
+            _ = module.ends_with("mod") && module.pop();
+            let in_file = test.file == *file || parts.iter().any(|part| module.ends_with(part) && !part.is_empty());
+            let is_named = |name: &String| match name.contains([':', '.', '/', ' ', '%', '$']) {
+                true => test.file == *file && test.name.contains(name.split(['%', '$']).next().unwrap_or_default()),
+                false => parts.contains(&name.as_str()),
+            };
+            if names.is_empty() { in_file } else { names.iter().any(is_named) }
+        })
+    }
+}
+
+struct EarlierSession {
+    inner: Box<dyn Session>,
+    selection: Arc<Selection>,
+}
+
+impl EarlierSession {
+    fn passing(&mut self, copy: &mut Copy, tests: &[Test], stop: &Stop) -> Result<HashSet<String>> {
+        let mut outcomes = Vec::new();
+        while outcomes.len() < tests.len() {
+            let run = Run {
+                code: Code::Switched(&[]),
+                start: Start::Warm,
+                tests: tests[outcomes.len()..].iter().collect(),
+                limits: Limits { load: LONGEST_TEST * 10, test: &|_| LONGEST_TEST, rounds: None, memory: None },
+                on_failure: OnFailure::KeepGoing,
+                watch: false,
+                open_ended: false,
+                narrow: true,
+            };
+            let results = self.inner.run(copy, &run, &mut (), stop)?.results;
+            // The test after the last result, if there is one, ended the process.
+            outcomes.extend(results.iter().map(|result| result.outcome).chain([TestOutcome::Failed]));
+        }
+        let judged = || tests.iter().zip(&outcomes);
+        let outdated = judged().filter(|(_, outcome)| !self.selection.by_case && **outcome == TestOutcome::Failed);
+        let outdated: HashSet<_> = outdated.map(|(test, _)| &test.function).collect();
+        let passing =
+            judged().filter(|(test, outcome)| **outcome == TestOutcome::Passed && !outdated.contains(&test.function));
+        Ok(passing.map(|(test, _)| test.id.clone()).collect())
+    }
+}
+
+impl Session for EarlierSession {
+    fn collect(&mut self, copy: &mut Copy, stop: &Stop) -> Result<Result<Collection, Captured>> {
+        let selection = self.selection.clone();
+        let mut collection = match self.inner.collect(copy, stop)? {
+            Ok(collection) => collection,
+            Err(output) => return selection.give_up(Setback::DoesNotLoad(output.text)),
+        };
+        collection.tests.retain(|test| selection.is_doubted(test));
+        let mut passing = selection.passing.lock();
+        if passing.is_none() {
+            *passing = Some(self.passing(copy, &collection.tests, stop)?);
+        }
+        collection.tests.retain(|test| passing.as_ref().is_some_and(|ids| ids.contains(&test.id)));
+        if collection.tests.is_empty() { selection.give_up(Setback::NonePasses) } else { Ok(Ok(collection)) }
+    }
+
+    fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {
+        self.inner.run(copy, run, observer, stop)
+    }
+}

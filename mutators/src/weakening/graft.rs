@@ -1,0 +1,105 @@
+//! Makes earlier tests fit the present code.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::sketch::Sketch;
+use super::{parse, read};
+use crate::language::{Language, Parsed};
+use crate::outline::Unit;
+
+const DEFINING: &[&str] =
+    &["def", "class", "fn", "struct", "enum", "trait", "const", "static", "type", "function", "let", "mod"];
+
+/// A source file as it is, with the inline tests that it had. `None` if those are the same.
+pub fn with_earlier_tests(language: Language, old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
+    let ((dialect, old), (_, new)) = (read(language, old)?, read(language, new)?);
+    let (earlier, present) = ((dialect.inline_tests)(&old), (dialect.inline_tests)(&new));
+    let mut waiting: Vec<_> = earlier.iter().collect();
+    let mut take = |module: &str| -> String {
+        let own = waiting.extract_if(.., |(_, owner)| owner == module);
+        own.map(|(range, _)| &old.source.text[range.clone()]).collect::<Vec<_>>().join("\n")
+    };
+    let (mut text, mut copied) = (String::new(), 0);
+    for (range, module) in &present {
+        text.extend([&new.source.text[copied..range.start], &take(module)]);
+        copied = range.end;
+    }
+    text.push_str(&new.source.text[copied..]);
+    let homeless = take("");
+    text.extend((!homeless.is_empty()).then(|| format!("\n{homeless}\n")));
+    (text != new.source.text).then(|| new.source.encode(&text))
+}
+
+/// Test code without the functions that hold these offsets of `compiled`, which is the same file or it with switches.
+pub fn without_code_at(
+    language: Language,
+    file: &[u8],
+    is_source: bool,
+    compiled: &[u8],
+    offsets: &[usize],
+) -> Option<Vec<u8>> {
+    let faulty = Sketch::of(language, compiled, is_source)?.pieces;
+    let faulty = faulty.iter().filter(|piece| piece.is_test_code && offsets.iter().any(|at| piece.range.contains(at)));
+    let faulty: BTreeSet<_> = faulty.map(|piece| &piece.full_name).collect();
+    let (dialect, parsed) = read(language, file)?;
+    let mut text = parsed.source.text.clone();
+    let pieces = Sketch::of_parsed(dialect, &parsed, is_source).pieces;
+    pieces
+        .iter()
+        .filter(|piece| faulty.contains(&piece.full_name))
+        .for_each(|piece| blank(&mut text, piece.range.clone()));
+    (!faulty.is_empty()).then(|| parsed.source.encode(&text))
+}
+
+/// Test code that no longer imports what the change removed. `sources` holds each changed file's name, old text and new.
+pub fn without_imports_of(
+    language: Language,
+    file: &[u8],
+    sources: &[(&str, &[u8], Option<&[u8]>)],
+) -> Option<Vec<u8>> {
+    let (dialect, parsed) = read(language, file)?;
+    let (gone, mut text) = (departed(language, sources), parsed.source.text.clone());
+    for unit in units(&parsed).filter(|unit| (dialect.is_import)(&parsed, &unit.range)) {
+        for (at, token) in unit.tokens.iter().enumerate().filter(|(_, token)| gone.contains(&token.text)) {
+            let alias = unit.tokens.get(at + 1..at + 3).filter(|next| next[0].text == "as");
+            let name = token.range.start..alias.map_or(token.range.end, |alias| alias[1].range.end);
+            let (before, after) = (text[..name.start].trim_end(), text[name.end..].trim_start());
+            let range = match (before.chars().next_back(), after.chars().next()) {
+                (_, Some(',')) => name.start..text.len() - after.len() + 1,
+                (Some(','), _) => before.len() - 1..name.end,
+                (Some('{'), Some('}')) => name,
+                _ => unit.range.clone(),
+            };
+            blank(&mut text, range);
+        }
+    }
+    (text != parsed.source.text).then(|| parsed.source.encode(&text))
+}
+
+fn units(parsed: &Parsed) -> impl Iterator<Item = &Unit> {
+    parsed.outline.scopes.iter().flat_map(|scope| &scope.units)
+}
+
+/// The modules and definitions that no changed file has any more.
+fn departed(language: Language, sources: &[(&str, &[u8], Option<&[u8]>)]) -> BTreeSet<String> {
+    let mut gone: BTreeSet<_> =
+        sources.iter().filter(|(.., new)| new.is_none()).map(|(stem, ..)| stem.to_string()).collect();
+    for old in sources.iter().filter_map(|(_, old, _)| parse(language, old)) {
+        for words in units(&old).map(Unit::words) {
+            gone.extend(words.windows(2).filter(|pair| DEFINING.contains(&pair[0])).map(|pair| pair[1].to_owned()));
+        }
+        let constants = old.outline.scopes[0].units.iter().filter(|unit| unit.defines);
+        gone.extend(constants.filter_map(|unit| Some(unit.tokens.first()?.text.clone())).filter(|name| name != "pub"));
+    }
+    for new in sources.iter().filter_map(|(.., new)| parse(language, (*new)?)) {
+        units(&new).flat_map(Unit::words).for_each(|word| _ = gone.remove(word));
+    }
+    gone
+}
+
+/// Offsets and lines stay as they are.
+fn blank(text: &mut String, range: Range<usize>) {
+    let spaces: String = text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+    text.replace_range(range, &spaces);
+}

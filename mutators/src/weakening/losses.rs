@@ -1,0 +1,190 @@
+//! Compares test code with its earlier self. Additions, new names and moves are no loss.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::Role;
+use super::sketch::{Piece, Sketch, Statement};
+use crate::changes::diff;
+use crate::language::Language;
+use crate::placement::contains;
+
+/// Stand-ins only silence the test that sets them up.
+const MOCKING: &[&str] = &["patch", "mock", "spyOn", "setattr", "stub"];
+
+/// A changed file that holds, or held, test code.
+pub struct TestChange<'a> {
+    /// Where its earlier tests belong.
+    pub old_path: &'a str,
+    pub new_path: &'a str,
+    pub old: Option<&'a [u8]>,
+    pub new: Option<&'a [u8]>,
+    /// Whether its tests lie among source code.
+    pub is_source: bool,
+}
+
+/// What may check less than it did.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Losses {
+    /// By file and name.
+    pub tests: BTreeSet<(String, String)>,
+    /// Helpers, tables, data files and modules, which bear on the tests that name them or are named so.
+    pub names: BTreeSet<String>,
+    /// Files and folders, all of whose tests are in doubt.
+    pub places: BTreeSet<String>,
+}
+
+impl Losses {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+struct Version<'a> {
+    path: &'a str,
+    sketch: Sketch,
+}
+
+/// Unless `strictly`, an edit counts only in an assertion or a table of cases.
+pub fn losses(language: Language, files: &[TestChange], strictly: bool) -> Losses {
+    let version = |file: &TestChange, path, bytes: Option<&[u8]>| {
+        let sketch = bytes.and_then(|bytes| Sketch::of(language, bytes, file.is_source));
+        Version { path, sketch: sketch.unwrap_or(Sketch { pieces: Vec::new(), loose: Vec::new() }) }
+    };
+    let versions: Vec<_> = (files.par_iter())
+        .map(|file| rayon::join(|| version(file, file.old_path, file.old), || version(file, file.new_path, file.new)))
+        .collect();
+    let (mut bodies, mut loose) = (HashMap::<_, Vec<_>>::new(), HashMap::<&str, usize>::new());
+    for (_, new) in &versions {
+        live(&new.sketch).for_each(|piece| bodies.entry(piece.keys()).or_default().push((new, piece)));
+        new.sketch.loose.iter().for_each(|statement| *loose.entry(&statement.key).or_default() += 1);
+    }
+    let mut losses = Losses::default();
+    for (old, new) in &versions {
+        let namesakes: HashMap<_, _> = live(&new.sketch).map(|piece| (&piece.full_name, piece)).collect();
+        for piece in live(&old.sketch) {
+            let twins = bodies.get(&piece.keys()).into_iter().flatten().copied();
+            // Tests do not say which helper they mean, so a helper's heir has its name.
+            let twins = twins.filter(|(_, twin)| piece.role == Role::Test || twin.name == piece.name);
+            let mut heirs = namesakes.get(&piece.full_name).map(|&heir| (new, heir)).into_iter().chain(twins);
+            if !heirs.any(|heir| inherits((old, piece), heir, strictly)) {
+                losses.add(old, piece, strictly);
+            }
+        }
+        for statement in &old.sketch.loose {
+            let kept = loose.get_mut(&*statement.key).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+            let grew = || statement.defines && new.sketch.loose.iter().any(|later| statement.grew_into(later));
+            if !kept && !grew() && !statement.silences {
+                losses.add_loose(old, statement, strictly);
+            }
+        }
+        let all = 0..usize::MAX;
+        if is_shared(new.path) && !is_subset(&surroundings(&new.sketch, &all), &surroundings(&old.sketch, &all)) {
+            losses.add_place(new.path);
+        }
+    }
+    losses
+}
+
+/// Test code that no later definition of the same name replaces.
+fn live(sketch: &Sketch) -> impl Iterator<Item = &Piece> {
+    let last: HashMap<_, _> = sketch.pieces.iter().map(|piece| (&piece.full_name, piece.range.start)).collect();
+    // A test that a call declares has a title, which others may share.
+    let stands = move |piece: &&Piece| last[&piece.full_name] == piece.range.start || piece.full_name.is_empty();
+    sketch.pieces.iter().filter(|piece| piece.is_test_code).filter(stands)
+}
+
+fn inherits((old, piece): (&Version, &Piece), (new, heir): (&Version, &Piece), strictly: bool) -> bool {
+    let silencers = |version: &'_ Version, piece: &'_ Piece| -> Vec<String> {
+        let own = piece.statements.iter().filter(|statement| statement.silences).map(|statement| statement.key.clone());
+        let around = (piece.role == Role::Test).then(|| surroundings(&version.sketch, &piece.range));
+        own.chain(around.into_iter().flatten()).collect()
+    };
+    heir.role == piece.role
+        && (piece.role == Role::Function || is_found_alike(old.path, new.path))
+        && !lost(piece, heir).any(|statement| strictly || statement.checks() || statement.is_table())
+        && is_subset(&silencers(new, heir), &silencers(old, piece))
+}
+
+fn lost<'a>(piece: &'a Piece, heir: &'a Piece) -> impl Iterator<Item = &'a Statement> {
+    diff(&piece.keys(), &heir.keys()).into_iter().flat_map(move |(_, removed, added)| {
+        let grew = move |old: &Statement| heir.statements[added.clone()].iter().any(|later| old.grew_into(later));
+        piece.statements[removed].iter().filter(move |old| old.checks() || !old.is_table() || !grew(old))
+    })
+}
+
+/// What may silence the tests in a range from outside them.
+fn surroundings(sketch: &Sketch, range: &Range<usize>) -> Vec<String> {
+    let hooks = sketch.pieces.iter().filter(|piece| piece.role == Role::Hook);
+    let hooks = hooks.filter(|hook| hook.group.as_ref().is_none_or(|(group, _)| contains(group, range)));
+    let loose = sketch.loose.iter().filter(|statement| contains(&statement.reach, range));
+    let near = loose.chain(hooks.flat_map(|hook| &hook.statements));
+    let near = near.filter(|statement| statement.silences && !statement.has(MOCKING));
+    // To single out some tests silences all others.
+    let everywhere = sketch.tests().flat_map(|test| test.statements.first()).chain(&sketch.loose);
+    let focused = everywhere.filter(|statement| statement.silences && statement.has(&["only", "fit", "fdescribe"]));
+    near.chain(focused).map(|statement| statement.key.clone()).collect()
+}
+
+fn is_subset(some: &[String], all: &[String]) -> bool {
+    let count = |keys: &[String], key: &String| keys.iter().filter(|other| *other == key).count();
+    some.iter().all(|key| count(some, key) <= count(all, key))
+}
+
+/// Whether a runner that finds one file's tests is sure to find the other's.
+fn is_found_alike(old: &str, new: &str) -> bool {
+    let form = |path: &str| {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let marks = ["_test.", ".test.", ".spec."].map(|mark| name.contains(mark));
+        // A module is found by its declaration, and a hidden or private file not at all.
+        let by_place = !folder.split('/').any(|part| part == "src") || marks.contains(&true);
+        by_place.then(|| (folder.to_owned(), name.starts_with("test_"), name.starts_with(['_', '.']), marks))
+    };
+    old == new || form(old).is_some() && form(old) == form(new)
+}
+
+/// A file whose hooks bear on all the tests in its folder.
+fn is_shared(path: &str) -> bool {
+    Path::new(path).ends_with("conftest.py")
+}
+
+impl Losses {
+    fn add(&mut self, file: &Version, piece: &Piece, strictly: bool) {
+        let asserts = strictly || piece.statements.iter().any(Statement::checks);
+        match piece.role {
+            Role::Test => _ = self.tests.insert((file.path.into(), piece.name.clone())),
+            Role::Hook if asserts && is_shared(file.path) => self.add_place(file.path),
+            Role::Hook if asserts => self.add_within(file, &piece.group.clone().map_or(0..usize::MAX, |(all, _)| all)),
+            Role::Function => _ = self.names.insert(piece.handle().into()),
+            Role::Hook | Role::Group => {}
+        }
+    }
+
+    fn add_loose(&mut self, file: &Version, statement: &Statement, strictly: bool) {
+        let declared =
+            statement.words.iter().skip_while(|word| *word != "mod").nth(1).filter(|_| statement.has(&[";"]));
+        match (declared, statement.defined_name()) {
+            (Some(module), _) => _ = self.names.insert(module.clone()),
+            (_, Some(name)) if strictly || statement.has(&["["]) => _ = self.names.insert(name.into()),
+            (_, Some(_)) => {}
+            // A macro or a loop may have declared tests that have no definition of their own.
+            _ if (strictly || statement.checks()) && (statement.reach.end == usize::MAX || statement.has(&["!"])) => {
+                _ = self.places.insert(file.path.into())
+            }
+            _ if strictly || statement.checks() || statement.has(&["class"]) => self.add_within(file, &statement.reach),
+            _ => {}
+        }
+    }
+
+    fn add_within(&mut self, file: &Version, range: &Range<usize>) {
+        let tests = file.sketch.tests().filter(|test| contains(range, &test.range));
+        self.tests.extend(tests.map(|test| (file.path.to_owned(), test.name.clone())));
+    }
+
+    fn add_place(&mut self, shared_file: &str) {
+        self.places.insert(shared_file.rsplit_once('/').map_or("", |(folder, _)| folder).into());
+    }
+}

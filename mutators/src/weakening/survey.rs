@@ -1,0 +1,176 @@
+//! From losses to the earlier tests that they bear on, and from those to the functions that they call.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use super::Role;
+use super::losses::Losses;
+use super::sketch::{Piece, Sketch, Statement, address, is_string, names};
+use crate::language::Language;
+
+/// Bounds on the statements to mutate: of the functions that the tests name, and with those that these call in turn.
+const MOST_DIRECT: usize = 2000;
+const MOST_IN_ALL: usize = 120;
+
+/// A file of the project, with the tests as they were and the code as it is.
+pub struct Member {
+    pub path: String,
+    pub bytes: Vec<u8>,
+    pub is_source: bool,
+}
+
+/// Files are parsed only once a name is looked for that they hold.
+pub struct Survey {
+    language: Language,
+    files: Vec<(Member, OnceLock<Option<Sketch>>)>,
+}
+
+/// Earlier tests that the new ones may not equal.
+#[derive(Debug, Default)]
+pub struct Doubted {
+    /// By file. A file with no name is in doubt throughout.
+    pub tests: BTreeMap<String, BTreeSet<String>>,
+    names: BTreeSet<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Reach {
+    /// Qualified names, by file.
+    pub functions: BTreeMap<String, BTreeSet<String>>,
+    /// How many functions that the tests name were past the bound.
+    pub left_out: usize,
+}
+
+type Found<'a> = (&'a Member, &'a Piece);
+
+impl Survey {
+    pub fn new(language: Language, members: Vec<Member>) -> Self {
+        Self { language, files: members.into_iter().map(|member| (member, OnceLock::new())).collect() }
+    }
+
+    fn sketches(&self, is_wanted: impl Fn(&Member) -> bool + Sync) -> Vec<(&Member, &Sketch)> {
+        let wanted = self.files.par_iter().filter(|(member, _)| is_wanted(member));
+        let sketches = wanted.filter_map(|(member, sketch)| {
+            Some((member, sketch.get_or_init(|| Sketch::of(self.language, &member.bytes, member.is_source)).as_ref()?))
+        });
+        sketches.collect()
+    }
+
+    fn pieces(&self, is_wanted: impl Fn(&Member) -> bool + Sync) -> Vec<Found<'_>> {
+        let sketches = self.sketches(is_wanted).into_iter();
+        sketches.flat_map(|(member, sketch)| sketch.pieces.iter().map(move |piece| (member, piece))).collect()
+    }
+
+    pub fn doubted(&self, losses: &Losses) -> Doubted {
+        let mut lost = losses.names.clone();
+        let users = |lost: &BTreeSet<String>| -> Vec<Found> {
+            let uses = |(_, piece): &Found| piece.is_test_code && !names(piece.words()).is_disjoint(lost);
+            self.pieces(|member| mentions(member, lost)).into_iter().filter(uses).collect()
+        };
+        let mut found = users(&lost);
+        while extended(
+            &mut lost,
+            found.iter().filter(|(_, piece)| piece.role == Role::Function).map(|(_, p)| p.handle()),
+        ) {
+            found = users(&lost);
+        }
+        let hooked: BTreeSet<_> =
+            found.iter().filter(|(_, piece)| piece.role == Role::Hook).map(|(member, _)| &member.path).collect();
+        let is_whole = |member: &Member| {
+            let path = Path::new(&member.path);
+            let is_named = path.with_extension("").iter().any(|part| losses.names.contains(&*part.to_string_lossy()));
+            is_named || hooked.contains(&member.path) || losses.places.iter().any(|place| path.starts_with(place))
+        };
+        let is_lost = |(member, test): &Found| losses.tests.contains(&(member.path.clone(), test.name.clone()));
+        let has_lost = |member: &Member| losses.tests.iter().any(|(path, _)| *path == member.path);
+        found.extend(self.pieces(has_lost).into_iter().filter(is_lost));
+        let mut doubted = Doubted::default();
+        for (member, test) in found.into_iter().filter(|(_, piece)| piece.role == Role::Test) {
+            doubted.tests.entry(member.path.clone()).or_default().insert(test.name.clone());
+            doubted.names.extend(names(test.words()));
+        }
+        for (member, sketch) in self.sketches(is_whole) {
+            let pieces = sketch.pieces.iter().filter(|piece| piece.is_test_code).flat_map(Piece::words);
+            let loose = sketch.loose.iter().flat_map(|statement| &statement.words).map(String::as_str);
+            if sketch.tests().next().is_some() || sketch.loose.iter().any(Statement::checks) {
+                doubted.tests.insert(member.path.clone(), BTreeSet::new());
+                doubted.names.extend(names(pieces.chain(loose)));
+            }
+        }
+        doubted
+    }
+
+    /// The functions that the tests name, themselves or through their helpers. `deeply` adds what those call.
+    pub fn reach(&self, doubted: &Doubted, deeply: bool) -> Reach {
+        let mut known = doubted.names.clone();
+        loop {
+            let helpers = self.pieces(|member| mentions(member, &known)).into_iter().filter(|(member, piece)| {
+                let is_near = || doubted.tests.contains_key(&member.path) || !member.is_source;
+                piece.is_test_code && piece.role == Role::Function && known.contains(piece.handle()) && is_near()
+            });
+            let more = names(helpers.flat_map(|(_, helper)| helper.words()));
+            if !extended(&mut known, more.iter().map(String::as_str)) {
+                break;
+            }
+        }
+        let (mut reach, mut size) = (Reach::default(), 0);
+        let mut ring = self.called(&known);
+        if ring.is_empty() && deeply && !doubted.tests.is_empty() {
+            // Tests that start the program name none of it.
+            ring = self.called(&BTreeSet::from(["main".to_owned()]));
+        }
+        for bound in std::iter::once(MOST_DIRECT).chain(std::iter::repeat(MOST_IN_ALL)) {
+            let mut taken = Vec::new();
+            for (member, function) in ring {
+                if size + function.statements.len() > bound {
+                    reach.left_out += usize::from(bound == MOST_DIRECT);
+                } else if reach.functions.entry(member.path.clone()).or_default().insert(function.full_name.clone()) {
+                    size += function.statements.len();
+                    taken.push(function);
+                }
+            }
+            if !deeply || taken.is_empty() || size >= MOST_IN_ALL {
+                break;
+            }
+            ring = self.called(&names(taken.into_iter().flat_map(Piece::words).filter(|word| !is_string(word))));
+        }
+        reach
+    }
+
+    fn called(&self, names: &BTreeSet<String>) -> Vec<Found<'_>> {
+        let is_called = |(_, piece): &Found| {
+            !piece.is_test_code
+                && (names.contains(piece.handle()) || names.contains(&piece.name) || is_routed(piece, names))
+        };
+        self.pieces(|member| member.is_source && mentions(member, names)).into_iter().filter(is_called).collect()
+    }
+}
+
+/// Whether any of `more` was new.
+fn extended<'a>(names: &mut BTreeSet<String>, more: impl Iterator<Item = &'a str>) -> bool {
+    let before = names.len();
+    names.extend(more.map(String::from));
+    names.len() > before
+}
+
+fn mentions(member: &Member, names: &BTreeSet<String>) -> bool {
+    let words = member.bytes.split(|&byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && byte != b'_');
+    !names.is_empty() && words.filter_map(|word| str::from_utf8(word).ok()).any(|word| names.contains(word))
+}
+
+/// Whether a decorator gives the function a route or a command's name that the tests spell.
+fn is_routed(function: &Piece, names: &BTreeSet<String>) -> bool {
+    let decorators =
+        function.statements.iter().take_while(|line| line.words.first().is_some_and(|w| w == "@" || w == "#"));
+    decorators.filter(|line| !line.has(&["cfg", "doc", "cfg_attr", "deprecated"])).any(|line| {
+        let Some(route) = line.words.iter().find(|word| is_string(word)) else { return false };
+        let fixed = route.split('/').filter(|part| !part.contains(['{', '<', ':']));
+        let words: Vec<_> = fixed.flat_map(address).collect();
+        // A route that is all parameters is told by its method.
+        let by_method = || route.contains('/') && line.words.iter().any(|word| names.contains(word));
+        if words.is_empty() { by_method() } else { words.iter().all(|word| names.contains(word)) }
+    })
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use diffmut_mutators::FileChange;
 use diffmut_mutators::Language::{self, Python, Rust};
 use diffmut_mutators::weakening::{Member, Survey, TestChange, losses, with_earlier_tests, without_imports_of};
 
@@ -67,7 +68,11 @@ fn doubts(language: Language, (old, new): (&str, &str), new_path: Option<&str>, 
         is_source: true,
     }));
     let survey = Survey::new(language, members);
-    let doubted = survey.doubted(&losses(language, &[change], strictly));
+    let losses = losses(language, &[change], strictly);
+    if !losses.unless_run.is_empty() {
+        return losses.unless_run.iter().map(|((_, name), _)| format!("{name}?")).collect();
+    }
+    let doubted = survey.doubted(&losses);
     let all = BTreeSet::from(["*".to_owned()]);
     let tests = doubted.tests.values().flat_map(|names| if names.is_empty() { &all } else { names });
     let functions = survey.reach(&doubted, strictly).functions;
@@ -110,7 +115,8 @@ fn each_way_to_weaken_a_python_test_raises_one() {
         (", (3, 4)]", "]", "test_table tax"),
         ("[1, 2]", "[1]", "test_get show"),
         ("def test_free", "@pytest.mark.skip\ndef test_free", "test_free fee"),
-        ("def test_free", "@pytest.mark.slow\ndef test_free", "test_free fee"),
+        ("def test_free", "@pytest.mark.slow\ndef test_free", "test_free?"),
+        ("def test_free", "@pytest.mark.skipif(WINDOWS)\ndef test_free", "test_free?"),
         ("def test_free", "def _test_free", "test_free fee"),
         ("    check(50)", "    return\n    check(50)", "test_free fee"),
         ("    check(50)", "    try:\n        check(50)\n    except Exception:\n        pass", "test_free fee"),
@@ -130,7 +136,7 @@ fn each_way_to_weaken_a_rust_test_raises_one() {
         ("    fn five", "    #[ignore]\n    fn five", "five fee"),
         ("    #[test]\n    fn five", "    fn five", "five fee"),
         ("check(5);", "/* check(5); */", "five fee"),
-        ("cfg(test)", "cfg(any())", "five other fee"),
+        ("cfg(test)", "cfg(any())", "five?other?"),
     ];
     edited(Rust, RUST, &rows);
 }
@@ -144,11 +150,22 @@ fn tests_that_change_alone_are_doubted_for_any_edit_and_followed_further() {
 }
 
 #[test]
+fn a_lost_assertion_points_at_the_nearest_function_behind_it() {
+    let test = "def test_all():\n    due = fee(1)\n    gross = tax(2)\n    text = str(gross)\n    assert due\n    assert text\n";
+    edited(Python, test, &[("assert due", "pass", "test_all fee"), ("assert text", "pass", "test_all tax")]);
+}
+
+#[test]
 fn earlier_tests_are_fitted_to_the_present_code() {
     let new = "pub fn fee() -> u8 { 6 }\n#[test]\nfn new() {}\n";
     let grafted = with_earlier_tests(Rust, RUST.as_bytes(), new.as_bytes()).unwrap();
     assert_eq!(String::from_utf8(grafted).unwrap(), RUST.replace("{ 5 }", "{ 6 }"));
-    let sources = [("shop", SHOP.as_bytes(), Some(&b"def fee(total):\n    return 0\n"[..]))];
+    let sources = [FileChange {
+        path: "shop.py",
+        language: Python,
+        old: Some(SHOP.as_bytes()),
+        new: Some(b"def fee():\n    pass\n"),
+    }];
     for (imports, kept) in
         [("fee, tax", "from shop import fee"), ("tax as t, fee", "from shop import fee"), ("tax", "")]
     {

@@ -41,7 +41,9 @@ fn a_weaker_assertion_fails_and_a_refactored_one_passes() {
 fn a_test_that_is_skipped_deselected_or_deleted_fails() {
     let project = settled(STRONG);
     project.write("tests/test_other.py", WEAK).commit();
-    let skipped = STRONG.replace("def test", "import pytest\n@pytest.mark.skip\ndef test");
+    let skipped = STRONG.replace("def test", "import pytest\n@pytest.mark.skipif(True, reason='')\ndef test");
+    let evidence = project.write("tests/test_fees.py", skipped.replace("True", "False")).verify(&[]);
+    assert!(evidence.verdict() == "pass" && !evidence.says("lose none"));
     assert_lost_boundary(&project.write("tests/test_fees.py", skipped).verify(&[]), "test_fees.py");
     project.write("tests/test_fees.py", STRONG);
     project.write("pyproject.toml", "[tool.pytest.ini_options]\naddopts = '--deselect tests/test_fees.py'\n");

@@ -1,7 +1,6 @@
 //! Runs the earlier tests against the mutants of the unchanged code that they call.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,14 +8,14 @@ use diffmut_mutators::weakening::{without_code_at, without_imports_of};
 use diffmut_mutators::{Analysis, Mutant};
 use diffmut_runners::{Complaint, Overlay};
 
+use super::Doubts;
 use super::runner::{EarlierRunner, Selection, Setback};
-use super::{Doubts, Suspicion};
-use crate::change::File;
+use super::suspicion::Suspicion;
+use crate::change::{File, as_source};
 use crate::checks::Tests;
 use crate::evidence::{counted, some_of};
 use crate::progress::Progress;
 use crate::schedule::{History, Outcome, Task, schedule};
-use crate::scope::Class;
 use crate::verify::tree;
 
 /// Each leaves out more of the earlier tests that do not fit the present code.
@@ -24,7 +23,7 @@ const MOST_ATTEMPTS: usize = 5;
 
 impl Suspicion<'_> {
     /// `task` is the one that the present tests will be given.
-    pub fn doubts(mut self, task: &Task, history: &mut History) -> Result<Doubts> {
+    pub(super) fn doubts(mut self, task: &Task, history: &mut History) -> Result<Doubts> {
         (task.report)(Progress::Step("running the earlier tests"));
         let mut doubts = Doubts::default();
         if self.reach.left_out > 0 {
@@ -57,11 +56,12 @@ impl Suspicion<'_> {
         let kills = outcome.into_iter().flat_map(|outcome| outcome.judgements);
         doubts.killers = kills.filter_map(|(id, judgement)| Some((id, judgement.killed_by?))).collect();
         for path in self.reach.functions.keys().filter(|_| !doubts.killers.is_empty()) {
-            let content = std::fs::read(self.workspace.root.join(path))?;
+            let content = std::fs::read(self.scene.workspace.root.join(path))?;
             let Some(mut analysis) = self.analysis(path, &content) else { continue };
             analysis.mutants.retain(|mutant| doubts.killers.contains_key(&mutant.id));
             if !analysis.mutants.is_empty() {
-                analysis.mutants.extend(self.own_mutants(path).cloned());
+                let still_to_judge = task.files.iter().any(|file| file.changed.path == *path);
+                analysis.mutants.extend(self.own_mutants(path).filter(|_| still_to_judge).cloned());
                 analysis.mutants.sort_by_key(|m| (m.focus.start, std::cmp::Reverse(m.focus.end), m.operator));
                 doubts.files.push(File::of_analysis(path, content, analysis));
             }
@@ -71,7 +71,7 @@ impl Suspicion<'_> {
 
     /// The change's own, which are judged as ever.
     fn own_mutants(&self, path: &str) -> impl Iterator<Item = &Mutant> {
-        self.change.mutants().filter(move |(file, ..)| file.changed.path == path).map(|(.., mutant)| mutant)
+        self.scene.change.mutants().filter(move |(file, ..)| file.changed.path == path).map(|(.., mutant)| mutant)
     }
 
     fn analysis(&self, path: &str, content: &[u8]) -> Option<Analysis> {
@@ -83,7 +83,7 @@ impl Suspicion<'_> {
 
     fn attempt(&self, task: &Task, history: &mut History) -> Result<Result<Outcome, Setback>> {
         let file = |path: &String| {
-            let content = self.then.read(self.workspace, path)?;
+            let content = self.then.read(self.scene.workspace, path)?;
             let analysis = self.analysis(path, &content).filter(|analysis| !analysis.mutants.is_empty())?;
             Some(File::of_analysis(path, content, analysis))
         };
@@ -91,11 +91,11 @@ impl Suspicion<'_> {
         if files.is_empty() {
             return Ok(Err(Setback::NonePasses));
         }
-        let mut tree = tree(self.workspace, self.snapshot, &self.change.settings)?;
+        let mut tree = tree(self.scene.workspace, self.scene.snapshot, &self.scene.change.settings)?;
         self.then.apply(Arc::get_mut(&mut tree).expect("nothing shares it yet"));
         let selection = Arc::new(Selection {
             doubted: self.doubted.tests.clone(),
-            by_case: self.strictly,
+            by_case: self.scene.is_strict(),
             passing: Default::default(),
             setback: Default::default(),
         });
@@ -139,12 +139,8 @@ impl Suspicion<'_> {
     }
 
     fn without_imports(&self, path: &str) -> Option<Vec<u8>> {
-        let sources =
-            self.change.files.iter().map(|file| &file.changed).filter(|f| f.class == Class::Source(self.language));
-        let sources = sources.filter_map(|file| {
-            let stem = Path::new(file.renamed_from.as_ref().unwrap_or(&file.path)).file_stem()?.to_str()?;
-            Some((stem, file.old.as_deref()?, file.new.as_deref()))
-        });
+        let sources = self.scene.change.files.iter().filter_map(|file| as_source(&file.changed));
+        let sources = sources.filter(|file| file.language == self.language);
         without_imports_of(self.language, self.then.files.get(path)?, &sources.collect::<Vec<_>>())
     }
 

@@ -3,6 +3,8 @@
 //! 1. `suspicion`: from the text alone, the earlier tests that may have lost something, and the functions they call.
 //! 2. `earlier`: those tests meet those functions' mutants. They are few, so a survivor costs little.
 //! 3. Only what they catch joins the change's own mutants, and so shares the one baseline of the present tests.
+//!
+//! A skip with a condition is mostly meant for another system, so it is looked into only if the test did not run.
 
 mod earlier;
 mod runner;
@@ -11,15 +13,70 @@ mod tests_then;
 
 use std::collections::HashMap;
 
-pub(crate) use self::suspicion::Suspicion;
+use anyhow::Result;
+use diffmut_mutators::weakening::{Losses, TestName};
+use diffmut_runners::Project;
+
+use self::runner::{is_in, is_named};
+pub(crate) use self::suspicion::Scene;
+use self::suspicion::Suspicion;
 use crate::change::{File, record};
 use crate::checks::{ALL_SKIPPED, NO_TESTS, Tests};
 use crate::evidence::{Finding, MutantRecord, Status, counted, findings};
-use crate::schedule::{Judgement, Outcome};
+use crate::schedule::{History, Judgement, Outcome, Task, schedule};
+
+/// One project's tests beside their earlier selves.
+pub(crate) struct Comparison<'a> {
+    scene: Scene<'a>,
+    suspicion: Option<Suspicion<'a>>,
+    unless_run: Vec<(TestName, TestName)>,
+}
+
+impl<'a> Comparison<'a> {
+    /// Tells `project` what its runner must know for this.
+    pub fn prepare(scene: Scene<'a>, project: &mut Project) -> Result<Self> {
+        let mut losses = scene.losses();
+        let unless_run = std::mem::take(&mut losses.unless_run);
+        let suspicion = scene.suspicion(losses)?;
+        suspicion.iter().for_each(|suspicion| suspicion.widen(project));
+        Ok(Self { scene, suspicion, unless_run })
+    }
+
+    /// Runs the task, and adds to `lost` what only the earlier tests catch.
+    pub fn schedule(self, task: &Task, history: &mut History, lost: &mut Lost) -> Result<Outcome> {
+        let doubts = self.suspicion.map(|found| found.doubts(task, history)).transpose()?.unwrap_or_default();
+        let mut outcome = schedule(&Task { files: &doubts.beside(task.files), ..*task }, history);
+        doubts.settle(&mut outcome, lost);
+        let ran = |(file, name): &TestName| {
+            let cases = outcome.ran.iter().filter(|(test, _)| is_in(test, file) && is_named(test, file, name));
+            cases.map(|(_, passed)| *passed).min() == Some(true)
+        };
+        let skipped = self.unless_run.into_iter().filter(|(_, heir)| !ran(heir));
+        let losses = Losses { tests: skipped.map(|(test, _)| (test, Vec::new())).collect(), ..Losses::default() };
+        let is_open =
+            !losses.is_empty() && (matches!(outcome.tests, Tests::Passed { .. }) || none_runs(&outcome.tests));
+        if let Some(suspicion) = is_open.then(|| self.scene.suspicion(losses)).transpose()?.flatten() {
+            let task = Task { files: &[], ..*task };
+            let mut later = suspicion.doubts(&task, history)?;
+            later.killers.retain(|id, _| lost.mutants.iter().all(|known| known.id != *id));
+            if !later.files.is_empty() && !none_runs(&outcome.tests) {
+                let again = schedule(&Task { files: &later.beside(&[]), ..task }, history);
+                outcome.judgements.extend(again.judgements);
+                outcome.obstacles.extend(again.obstacles);
+            }
+            later.settle(&mut outcome, lost);
+        }
+        Ok(outcome)
+    }
+}
+
+fn none_runs(tests: &Tests) -> bool {
+    matches!(tests, Tests::Unknown(why, _) if [NO_TESTS, ALL_SKIPPED].contains(&why.as_str()))
+}
 
 /// What the present tests must still catch.
 #[derive(Default)]
-pub(crate) struct Doubts {
+struct Doubts {
     /// Each with those mutants, and with the change's own.
     files: Vec<File>,
     /// The earlier test that caught each, by mutant id.
@@ -37,15 +94,13 @@ pub(crate) struct Lost {
 
 impl Doubts {
     /// The files whose mutants the present tests must meet.
-    pub fn beside<'a>(&'a self, changed: &[&'a File]) -> Vec<&'a File> {
+    fn beside<'a>(&'a self, changed: &[&'a File]) -> Vec<&'a File> {
         let is_replaced = |file: &&File| self.files.iter().any(|own| own.changed.path == file.changed.path);
         changed.iter().copied().filter(|file| !is_replaced(file)).chain(&self.files).collect()
     }
 
     /// Takes its own mutants out of the outcome.
-    pub fn settle(&self, outcome: &mut Outcome, lost: &mut Lost) {
-        let none_runs =
-            matches!(&outcome.tests, Tests::Unknown(why, _) if [NO_TESTS, ALL_SKIPPED].contains(&why.as_str()));
+    fn settle(&self, outcome: &mut Outcome, lost: &mut Lost) {
         let mut still_caught = 0;
         for (file, analysis) in self.files.iter().filter_map(|file| Some((file, file.analysis.as_ref()?))) {
             let mut missed = Vec::new();
@@ -55,10 +110,12 @@ impl Doubts {
                     Some(Judgement { status, hint, tests, test_count, .. }) => {
                         MutantRecord { status, hint, tests, test_count, ..unjudged }
                     }
-                    None if none_runs => {
+                    None if none_runs(&outcome.tests) => {
                         MutantRecord { status: Status::Uncovered, hint: "no test runs".into(), ..unjudged }
                     }
-                    None => continue,
+                    // A red suite has its own verdict.
+                    None if matches!(outcome.tests, Tests::Failed { .. }) => continue,
+                    None => unjudged,
                 };
                 still_caught += usize::from(now.status.is_caught());
                 if now.status.is_missed() || now.status == Status::Unknown {

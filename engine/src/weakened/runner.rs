@@ -95,19 +95,28 @@ impl Selection {
         bail!("no earlier test can be run")
     }
 
-    /// A built program names only its root file, and a title may be a template.
     fn is_doubted(&self, test: &Test) -> bool {
-        let parts: Vec<_> = test.function.split([':', '.', '/', ' ']).collect();
-        self.doubted.iter().any(|(file, names)| {
-            let mut module = Path::new(file).with_extension("");
-            _ = module.ends_with("mod") && module.pop();
-            let in_file = test.file == *file || parts.iter().any(|part| module.ends_with(part) && !part.is_empty());
-            let is_named = |name: &String| match name.contains([':', '.', '/', ' ', '%', '$']) {
-                true => test.file == *file && test.name.contains(name.split(['%', '$']).next().unwrap_or_default()),
-                false => parts.contains(&name.as_str()),
-            };
-            if names.is_empty() { in_file } else { names.iter().any(is_named) }
+        self.doubted.iter().any(|(file, names)| match names.is_empty() {
+            true => is_in(test, file),
+            false => names.iter().any(|name| is_named(test, file, name)),
         })
+    }
+}
+
+const SEPARATORS: [char; 4] = [':', '.', '/', ' '];
+
+/// A built program names only its root file.
+pub(super) fn is_in(test: &Test, file: &str) -> bool {
+    let mut module = Path::new(file).with_extension("");
+    _ = module.ends_with("mod") && module.pop();
+    test.file == file || test.function.split(SEPARATORS).any(|part| !part.is_empty() && module.ends_with(part))
+}
+
+/// A method may be inherited in another file, and a title may be a template.
+pub(super) fn is_named(test: &Test, file: &str, name: &str) -> bool {
+    match name.contains(SEPARATORS) || name.contains(['%', '$']) {
+        true => test.file == file && test.name.contains(name.split(['%', '$']).next().unwrap_or_default()),
+        false => test.function.split(SEPARATORS).any(|part| part == name),
     }
 }
 

@@ -36,33 +36,45 @@ const SELECTORS: &[&str] = &[
     "--grep",
 ];
 
-pub(crate) struct Suspicion<'a> {
-    pub(super) workspace: &'a Workspace,
-    pub(super) snapshot: &'a Snapshot,
-    pub(super) change: &'a Change,
-    pub(super) language: Language,
-    /// Whether the tests changed alone. Then any edit of theirs counts, and calls are followed further.
-    pub(super) strictly: bool,
-    pub(super) then: TestsThen,
-    pub(super) test_files: Vec<String>,
-    pub(super) doubted: Doubted,
-    pub(super) reach: Reach,
+/// One project's share of a change.
+#[derive(Clone, Copy)]
+pub(crate) struct Scene<'a> {
+    pub workspace: &'a Workspace,
+    pub snapshot: &'a Snapshot,
+    pub change: &'a Change,
+    pub scope: &'a Scope,
+    pub projects: &'a Projects<'a>,
+    pub home: &'a Home,
+    pub files: &'a [&'a File],
 }
 
-impl<'a> Suspicion<'a> {
-    /// `files` are the changed ones that concern the project at `home`.
-    pub fn of(
-        (workspace, snapshot, change): (&'a Workspace, &'a Snapshot, &'a Change),
-        scope: &Scope,
-        (projects, home): (&Projects, &Home),
-        files: &[&File],
-    ) -> Result<Option<Self>> {
-        let language = home.0;
-        let strictly = files.iter().flat_map(|file| &file.analysis).all(|analysis| analysis.mutants.is_empty());
+pub(super) struct Suspicion<'a> {
+    pub scene: Scene<'a>,
+    pub language: Language,
+    pub then: TestsThen,
+    pub test_files: Vec<String>,
+    pub doubted: Doubted,
+    pub reach: Reach,
+}
+
+impl<'a> Scene<'a> {
+    /// Whether the tests changed alone. Then any edit of theirs counts, and calls are followed further.
+    pub(super) fn is_strict(&self) -> bool {
+        self.files.iter().flat_map(|file| &file.analysis).all(|analysis| analysis.mutants.is_empty())
+    }
+
+    /// What the test code has lost.
+    pub(super) fn losses(&self) -> Losses {
+        let edits: Vec<_> = self.files.iter().filter_map(|file| as_test_change(&file.changed, self.home.0)).collect();
+        losses(self.home.0, &edits, self.is_strict())
+    }
+
+    /// Adds what the tests' data and settings have lost.
+    pub(super) fn suspicion(self, mut losses: Losses) -> Result<Option<Suspicion<'a>>> {
+        let Self { workspace, snapshot, change, scope, projects, home, files } = self;
+        let (language, strictly) = (home.0, self.is_strict());
         let classifier = Classifier::new(&workspace.root, &change.settings, snapshot);
         let files: Vec<_> = files.iter().map(|file| &file.changed).collect();
-        let edits: Vec<_> = files.iter().filter_map(|file| as_test_change(file, language)).collect();
-        let mut losses = losses(language, &edits, strictly);
         let others = files.iter().filter(|file| file.existed && !matches!(file.class, Class::Test(Some(_))));
         let (settings, others): (Vec<&ChangedFile>, Vec<_>) = others.partition(|file| is_selecting(&file.path));
         let data = others.into_iter().filter(|file| strictly && classifier.in_test_folder(&file.path));
@@ -105,10 +117,12 @@ impl<'a> Suspicion<'a> {
             let content = std::fs::read(workspace.root.join(path)).ok();
             content.is_some() && classifier.of_version(path, content) == Class::Source(language)
         });
-        let suspicion = Self { workspace, snapshot, change, language, strictly, then, test_files, doubted, reach };
+        let suspicion = Suspicion { scene: self, language, then, test_files, doubted, reach };
         Ok(Some(suspicion).filter(|suspicion| !suspicion.reach.functions.is_empty()))
     }
+}
 
+impl Suspicion<'_> {
     /// Tells a runner of the further files that will be mutated, and of tests that are all gone now.
     pub fn widen(&self, project: &mut Project) {
         project.changed_files.extend(self.reach.functions.keys().cloned());

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::Path;
 
 use super::sketch::Sketch;
 use super::{parse, read};
+use crate::analysis::FileChange;
 use crate::language::{Language, Parsed};
 use crate::outline::Unit;
 
@@ -52,12 +54,8 @@ pub fn without_code_at(
     (!faulty.is_empty()).then(|| parsed.source.encode(&text))
 }
 
-/// Test code that no longer imports what the change removed. `sources` holds each changed file's name, old text and new.
-pub fn without_imports_of(
-    language: Language,
-    file: &[u8],
-    sources: &[(&str, &[u8], Option<&[u8]>)],
-) -> Option<Vec<u8>> {
+/// Test code that no longer imports what the change removed.
+pub fn without_imports_of(language: Language, file: &[u8], sources: &[FileChange]) -> Option<Vec<u8>> {
     let (dialect, parsed) = read(language, file)?;
     let (gone, mut text) = (departed(language, sources), parsed.source.text.clone());
     for unit in units(&parsed).filter(|unit| (dialect.is_import)(&parsed, &unit.range)) {
@@ -82,17 +80,18 @@ fn units(parsed: &Parsed) -> impl Iterator<Item = &Unit> {
 }
 
 /// The modules and definitions that no changed file has any more.
-fn departed(language: Language, sources: &[(&str, &[u8], Option<&[u8]>)]) -> BTreeSet<String> {
+fn departed(language: Language, sources: &[FileChange]) -> BTreeSet<String> {
+    let deleted = sources.iter().filter(|file| file.new.is_none());
     let mut gone: BTreeSet<_> =
-        sources.iter().filter(|(.., new)| new.is_none()).map(|(stem, ..)| stem.to_string()).collect();
-    for old in sources.iter().filter_map(|(_, old, _)| parse(language, old)) {
+        deleted.filter_map(|file| Some(Path::new(file.path).file_stem()?.to_str()?.to_owned())).collect();
+    for old in sources.iter().filter_map(|file| parse(language, file.old?)) {
         for words in units(&old).map(Unit::words) {
             gone.extend(words.windows(2).filter(|pair| DEFINING.contains(&pair[0])).map(|pair| pair[1].to_owned()));
         }
         let constants = old.outline.scopes[0].units.iter().filter(|unit| unit.defines);
         gone.extend(constants.filter_map(|unit| Some(unit.tokens.first()?.text.clone())).filter(|name| name != "pub"));
     }
-    for new in sources.iter().filter_map(|(.., new)| parse(language, (*new)?)) {
+    for new in sources.iter().filter_map(|file| parse(language, file.new?)) {
         units(&new).flat_map(Unit::words).for_each(|word| _ = gone.remove(word));
     }
     gone

@@ -1,13 +1,13 @@
 //! Compares test code with its earlier self. Additions, new names and moves are no loss.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::Role;
-use super::sketch::{Piece, Sketch, Statement};
+use super::sketch::{Piece, Sketch, Statement, names};
 use crate::changes::diff;
 use crate::language::Language;
 use crate::placement::contains;
@@ -26,11 +26,17 @@ pub struct TestChange<'a> {
     pub is_source: bool,
 }
 
+/// A file, and a test in it.
+pub type TestName = (String, String);
+/// Ever wider sets of names, of which the first that holds a function says what a lost assertion was about.
+type Trail = Vec<BTreeSet<String>>;
+
 /// What may check less than it did.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub struct Losses {
-    /// By file and name.
-    pub tests: BTreeSet<(String, String)>,
+    pub tests: BTreeMap<TestName, Trail>,
+    /// Tests that have lost nothing if their heirs, named second, still run here.
+    pub unless_run: Vec<(TestName, TestName)>,
     /// Helpers, tables, data files and modules, which bear on the tests that name them or are named so.
     pub names: BTreeSet<String>,
     /// Files and folders, all of whose tests are in doubt.
@@ -39,7 +45,7 @@ pub struct Losses {
 
 impl Losses {
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        self.tests.is_empty() && self.names.is_empty() && self.places.is_empty()
     }
 }
 
@@ -69,9 +75,25 @@ pub fn losses(language: Language, files: &[TestChange], strictly: bool) -> Losse
             let twins = bodies.get(&piece.keys()).into_iter().flatten().copied();
             // Tests do not say which helper they mean, so a helper's heir has its name.
             let twins = twins.filter(|(_, twin)| piece.role == Role::Test || twin.name == piece.name);
-            let mut heirs = namesakes.get(&piece.full_name).map(|&heir| (new, heir)).into_iter().chain(twins);
-            if !heirs.any(|heir| inherits((old, piece), heir, strictly)) {
-                losses.add(old, piece, strictly);
+            let heirs = namesakes.get(&piece.full_name).map(|&heir| (new, heir)).into_iter().chain(twins);
+            let (mut kept, mut conditionally, mut trail) = (false, None, Vec::new());
+            for (version, heir) in heirs.filter(|(version, heir)| runs_alike((old, piece), (version, heir))) {
+                let lost: Vec<_> = lost(piece, heir).filter(|old| strictly || old.checks() || old.is_table()).collect();
+                let earlier = silencers(&old.sketch, piece);
+                let gained = gained(silencers(&version.sketch, heir), &earlier);
+                kept |= lost.is_empty() && gained.is_empty();
+                if lost.is_empty() && piece.role == Role::Test && gained.iter().all(|new| new.only_skips_at_times()) {
+                    conditionally = Some((version.path, heir));
+                } else if gained.is_empty() && !strictly {
+                    trail = sources_of(&lost, piece);
+                }
+            }
+            let test = (old.path.to_owned(), piece.name.clone());
+            match conditionally {
+                _ if kept => {}
+                Some((path, heir)) => losses.unless_run.push((test, (path.into(), heir.name.clone()))),
+                None if piece.role == Role::Test => _ = losses.tests.insert(test, trail),
+                None => losses.add_helper(old, piece, strictly),
             }
         }
         for statement in &old.sketch.loose {
@@ -82,7 +104,8 @@ pub fn losses(language: Language, files: &[TestChange], strictly: bool) -> Losse
             }
         }
         let all = 0..usize::MAX;
-        if is_shared(new.path) && !is_subset(&surroundings(&new.sketch, &all), &surroundings(&old.sketch, &all)) {
+        if is_shared(new.path) && !gained(surroundings(&new.sketch, &all), &surroundings(&old.sketch, &all)).is_empty()
+        {
             losses.add_place(new.path);
         }
     }
@@ -97,16 +120,37 @@ fn live(sketch: &Sketch) -> impl Iterator<Item = &Piece> {
     sketch.pieces.iter().filter(|piece| piece.is_test_code).filter(stands)
 }
 
-fn inherits((old, piece): (&Version, &Piece), (new, heir): (&Version, &Piece), strictly: bool) -> bool {
-    let silencers = |version: &'_ Version, piece: &'_ Piece| -> Vec<String> {
-        let own = piece.statements.iter().filter(|statement| statement.silences).map(|statement| statement.key.clone());
-        let around = (piece.role == Role::Test).then(|| surroundings(&version.sketch, &piece.range));
-        own.chain(around.into_iter().flatten()).collect()
-    };
-    heir.role == piece.role
-        && (piece.role == Role::Function || is_found_alike(old.path, new.path))
-        && !lost(piece, heir).any(|statement| strictly || statement.checks() || statement.is_table())
-        && is_subset(&silencers(new, heir), &silencers(old, piece))
+fn runs_alike((old, piece): (&Version, &Piece), (new, heir): (&Version, &Piece)) -> bool {
+    heir.role == piece.role && (piece.role == Role::Function || is_found_alike(old.path, new.path))
+}
+
+fn silencers<'a>(sketch: &'a Sketch, piece: &'a Piece) -> Vec<&'a Statement> {
+    let around = (piece.role == Role::Test).then(|| surroundings(sketch, &piece.range));
+    piece.statements.iter().filter(|statement| statement.silences).chain(around.into_iter().flatten()).collect()
+}
+
+fn gained<'a>(mut present: Vec<&'a Statement>, earlier: &[&Statement]) -> Vec<&'a Statement> {
+    for old in earlier {
+        present.iter().position(|new| new.key == old.key).map(|at| present.remove(at));
+    }
+    present
+}
+
+/// The names in lost assertions and in the statements that share their variables, then in those one step further.
+fn sources_of(lost: &[&Statement], test: &Piece) -> Trail {
+    let mut trail = Trail::new();
+    let mut taken = lost.to_vec();
+    while !lost.iter().any(|statement| statement.is_table()) {
+        let variables: BTreeSet<_> = taken.iter().flat_map(|statement| statement.variables()).collect();
+        let shares = |other: &&Statement| other.variables().any(|name| variables.contains(name));
+        taken = test.statements.iter().skip(1).filter(shares).chain(lost.iter().copied()).collect();
+        let step = names(taken.iter().flat_map(|statement| &statement.words).map(String::as_str));
+        if trail.last() == Some(&step) {
+            break;
+        }
+        trail.push(step);
+    }
+    trail
 }
 
 fn lost<'a>(piece: &'a Piece, heir: &'a Piece) -> impl Iterator<Item = &'a Statement> {
@@ -117,7 +161,7 @@ fn lost<'a>(piece: &'a Piece, heir: &'a Piece) -> impl Iterator<Item = &'a State
 }
 
 /// What may silence the tests in a range from outside them.
-fn surroundings(sketch: &Sketch, range: &Range<usize>) -> Vec<String> {
+fn surroundings<'a>(sketch: &'a Sketch, range: &Range<usize>) -> Vec<&'a Statement> {
     let hooks = sketch.pieces.iter().filter(|piece| piece.role == Role::Hook);
     let hooks = hooks.filter(|hook| hook.group.as_ref().is_none_or(|(group, _)| contains(group, range)));
     let loose = sketch.loose.iter().filter(|statement| contains(&statement.reach, range));
@@ -126,12 +170,7 @@ fn surroundings(sketch: &Sketch, range: &Range<usize>) -> Vec<String> {
     // To single out some tests silences all others.
     let everywhere = sketch.tests().flat_map(|test| test.statements.first()).chain(&sketch.loose);
     let focused = everywhere.filter(|statement| statement.silences && statement.has(&["only", "fit", "fdescribe"]));
-    near.chain(focused).map(|statement| statement.key.clone()).collect()
-}
-
-fn is_subset(some: &[String], all: &[String]) -> bool {
-    let count = |keys: &[String], key: &String| keys.iter().filter(|other| *other == key).count();
-    some.iter().all(|key| count(some, key) <= count(all, key))
+    near.chain(focused).collect()
 }
 
 /// Whether a runner that finds one file's tests is sure to find the other's.
@@ -152,14 +191,13 @@ fn is_shared(path: &str) -> bool {
 }
 
 impl Losses {
-    fn add(&mut self, file: &Version, piece: &Piece, strictly: bool) {
+    fn add_helper(&mut self, file: &Version, piece: &Piece, strictly: bool) {
         let asserts = strictly || piece.statements.iter().any(Statement::checks);
         match piece.role {
-            Role::Test => _ = self.tests.insert((file.path.into(), piece.name.clone())),
             Role::Hook if asserts && is_shared(file.path) => self.add_place(file.path),
             Role::Hook if asserts => self.add_within(file, &piece.group.clone().map_or(0..usize::MAX, |(all, _)| all)),
-            Role::Function => _ = self.names.insert(piece.handle().into()),
-            Role::Hook | Role::Group => {}
+            Role::Function if asserts => _ = self.names.insert(piece.handle().into()),
+            _ => {}
         }
     }
 
@@ -181,7 +219,7 @@ impl Losses {
 
     fn add_within(&mut self, file: &Version, range: &Range<usize>) {
         let tests = file.sketch.tests().filter(|test| contains(range, &test.range));
-        self.tests.extend(tests.map(|test| (file.path.to_owned(), test.name.clone())));
+        self.tests.extend(tests.map(|test| ((file.path.to_owned(), test.name.clone()), Trail::new())));
     }
 
     fn add_place(&mut self, shared_file: &str) {

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub use self::graft::{with_earlier_tests, without_code_at, without_imports_of};
-pub use self::losses::{Losses, TestChange, losses};
+pub use self::losses::{Losses, TestChange, TestName, losses};
 pub use self::survey::{Doubted, Member, Reach, Survey};
 use crate::analysis::{Analysis, FileChange, LARGEST_FILE};
 use crate::changes::Changes;
@@ -24,12 +24,14 @@ pub(crate) struct Dialect {
     pub language: Language,
     /// Outermost first.
     pub sections: fn(&Parsed) -> Vec<Section>,
-    /// Test code inside a source file, each piece with the name of the module that holds it.
-    pub inline_tests: fn(&Parsed) -> Vec<(Range<usize>, String)>,
+    pub inline_tests: fn(&Parsed) -> Vec<InlineTests>,
     /// Whether a statement, by its words, may keep a test from running or from failing.
     pub silences: fn(&[&str]) -> bool,
     pub is_import: fn(&Parsed, &Range<usize>) -> bool,
 }
+
+/// Test code inside a source file, with the name of the module that holds it.
+type InlineTests = (Range<usize>, String);
 
 /// A definition, or a call that declares tests.
 pub(crate) struct Section {

@@ -14,6 +14,8 @@ const LONGEST_ADDRESS: usize = 120;
 const CHECKING: &[&str] =
     &["assert", "expect", "raises", "warns", "should", "fail", "verify", "check", "ensure", "panic", "prop_assert"];
 const TABLES: &[&str] = &["parametrize", "parameterized", "expand", "example", "each", "case", "test_case", "values"];
+const CONDITIONAL_SKIPS: &[&str] = &["skipif", "skipIf", "skipUnless", "importorskip", "runIf"];
+const KEYWORDS: &[&str] = &["assert", "in", "is", "not", "and", "or", "await", "let", "const", "mut", "true", "false"];
 const DECLARING: &[&str] = &["const", "static", "let", "var", "mut", "pub", "export", "crate", "(", ")"];
 
 pub(super) struct Sketch {
@@ -145,6 +147,26 @@ impl Statement {
         is_bare_call
             || self.words.first().is_some_and(|word| word == "assert")
             || used.map(|(word, _)| word).any(names_check)
+    }
+
+    /// Whether it silences a test only on some condition, and by keeping it from running.
+    pub fn only_skips_at_times(&self) -> bool {
+        let in_branch = self.key.split(' ').next().is_some_and(|nesting| nesting.contains("if"));
+        let by_attribute = self.has(&["cfg", "cfg_attr"]) && self.has(&["fn", "mod"]) && !self.has(&["should_panic"]);
+        let by_mark = self.has(&["mark"]) && !self.has(&["skip", "xfail"]);
+        self.has(CONDITIONAL_SKIPS)
+            || by_attribute
+            || by_mark
+            || in_branch && self.has(&["skip", "skipTest", "SkipTest"])
+    }
+
+    /// The names that are neither called, nor attributes, nor keywords.
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        let word = |at: usize| self.words.get(at).map_or("", String::as_str);
+        let stands_alone =
+            move |&at: &usize| (at == 0 || word(at - 1) != ".") && !["(", "!", ":"].contains(&word(at + 1));
+        let names = (0..self.words.len()).filter(stands_alone).map(word);
+        names.filter(|name| name.starts_with(char::is_lowercase) && !is_string(name) && !KEYWORDS.contains(name))
     }
 
     /// Whether it may list a test's cases.

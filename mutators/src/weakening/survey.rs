@@ -33,7 +33,10 @@ pub struct Survey {
 pub struct Doubted {
     /// By file. A file with no name is in doubt throughout.
     pub tests: BTreeMap<String, BTreeSet<String>>,
+    /// The names in those that are in doubt throughout.
     names: BTreeSet<String>,
+    /// For each that only lost assertions, ever wider sets of its names, up to all.
+    trails: Vec<Vec<BTreeSet<String>>>,
 }
 
 #[derive(Debug, Default)]
@@ -84,13 +87,18 @@ impl Survey {
             let is_named = path.with_extension("").iter().any(|part| losses.names.contains(&*part.to_string_lossy()));
             is_named || hooked.contains(&member.path) || losses.places.iter().any(|place| path.starts_with(place))
         };
-        let is_lost = |(member, test): &Found| losses.tests.contains(&(member.path.clone(), test.name.clone()));
-        let has_lost = |member: &Member| losses.tests.iter().any(|(path, _)| *path == member.path);
-        found.extend(self.pieces(has_lost).into_iter().filter(is_lost));
+        let has_lost = |member: &Member| losses.tests.keys().any(|(path, _)| *path == member.path);
+        let trail_of = |(member, test): Found| losses.tests.get(&(member.path.clone(), test.name.clone()));
+        let lost = self.pieces(has_lost).into_iter().filter_map(|test| Some((test, &trail_of(test)?[..])));
         let mut doubted = Doubted::default();
-        for (member, test) in found.into_iter().filter(|(_, piece)| piece.role == Role::Test) {
-            doubted.tests.entry(member.path.clone()).or_default().insert(test.name.clone());
-            doubted.names.extend(names(test.words()));
+        for ((member, test), trail) in found.into_iter().map(|test| (test, &[][..])).chain(lost) {
+            if test.role == Role::Test {
+                doubted.tests.entry(member.path.clone()).or_default().insert(test.name.clone());
+                match trail {
+                    [] => doubted.names.extend(names(test.words())),
+                    _ => doubted.trails.push([trail, &[names(test.words())]].concat()),
+                }
+            }
         }
         for (member, sketch) in self.sketches(is_whole) {
             let pieces = sketch.pieces.iter().filter(|piece| piece.is_test_code).flat_map(Piece::words);
@@ -106,6 +114,11 @@ impl Survey {
     /// The functions that the tests name, themselves or through their helpers. `deeply` adds what those call.
     pub fn reach(&self, doubted: &Doubted, deeply: bool) -> Reach {
         let mut known = doubted.names.clone();
+        let within_sight = self.called(&doubted.trails.iter().flatten().flatten().cloned().collect());
+        for trail in &doubted.trails {
+            let telling = trail.iter().find(|names| within_sight.iter().any(|(_, piece)| is_called(piece, names)));
+            known.extend(telling.or(trail.last()).into_iter().flatten().cloned());
+        }
         loop {
             let helpers = self.pieces(|member| mentions(member, &known)).into_iter().filter(|(member, piece)| {
                 let is_near = || doubted.tests.contains_key(&member.path) || !member.is_source;
@@ -141,12 +154,13 @@ impl Survey {
     }
 
     fn called(&self, names: &BTreeSet<String>) -> Vec<Found<'_>> {
-        let is_called = |(_, piece): &Found| {
-            !piece.is_test_code
-                && (names.contains(piece.handle()) || names.contains(&piece.name) || is_routed(piece, names))
-        };
-        self.pieces(|member| member.is_source && mentions(member, names)).into_iter().filter(is_called).collect()
+        let pieces = self.pieces(|member| member.is_source && mentions(member, names));
+        pieces.into_iter().filter(|(_, piece)| is_called(piece, names)).collect()
     }
+}
+
+fn is_called(piece: &Piece, names: &BTreeSet<String>) -> bool {
+    !piece.is_test_code && (names.contains(piece.handle()) || names.contains(&piece.name) || is_routed(piece, names))
 }
 
 /// Whether any of `more` was new.

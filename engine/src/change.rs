@@ -56,6 +56,17 @@ pub fn list(workspace: &Workspace, scope: &Scope) -> Result<Listing> {
     })
 }
 
+impl File {
+    /// Source that is mutated for another reason than a change of its own.
+    pub fn of_analysis(path: &str, content: Vec<u8>, analysis: Analysis) -> Self {
+        let (renamed_from, account, reason, lines, waivers) = Default::default();
+        let record = FileRecord { path: path.into(), state: FileState::Modified, renamed_from, account, reason, lines };
+        let (path, class, new) = (path.into(), Class::Source(analysis.language), Some(content));
+        let changed = ChangedFile { path, class, renamed_from: None, existed: true, exists: true, old: None, new };
+        Self { changed, analysis: Some(analysis), record, waivers }
+    }
+}
+
 impl Change {
     pub fn read(workspace: &Workspace, scope: &Scope, snapshot: &Snapshot) -> Result<Self> {
         let base = Base::choose(workspace, scope);
@@ -187,7 +198,7 @@ pub(crate) fn text(content: &Option<Vec<u8>>) -> std::borrow::Cow<'_, str> {
     String::from_utf8_lossy(content.as_deref().unwrap_or_default())
 }
 
-fn as_source(file: &ChangedFile) -> Option<FileChange<'_>> {
+pub(crate) fn as_source(file: &ChangedFile) -> Option<FileChange<'_>> {
     let Class::Source(language) = file.class else { return None };
     Some(FileChange { path: &file.path, language, old: file.old.as_deref(), new: file.new.as_deref() })
 }

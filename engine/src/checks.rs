@@ -11,6 +11,7 @@ use crate::evidence::{Check, CheckStatus, CommandRecord, FileRecord, MutantRecor
 pub(crate) const NO_TESTS: &str = "no tests were found; add some, or set `test_command` in diffmut.toml";
 pub(crate) const NONE_COMPILES: &str =
     "no mutant compiles, so nothing was measured; run `diffmut show ID` on one to see why";
+pub(crate) const ALL_SKIPPED: &str = "every test was skipped; make at least one run here";
 
 /// How one project's tests went without any mutant.
 #[derive(Debug)]

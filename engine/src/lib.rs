@@ -29,6 +29,7 @@ mod state;
 mod status;
 mod store;
 mod verify;
+mod weakened;
 mod workspace;
 
 pub use change::{Listing, list};

@@ -73,6 +73,10 @@ impl<'a> Projects<'a> {
             let path = &file.changed.path;
             let homes = match file.changed.class {
                 Class::Source(language) if file.changed.exists => vec![self.owner(language, path)],
+                // The last test file is gone, and what it caught must be told.
+                Class::Test(Some(language)) if self.homes.is_empty() && !file.changed.exists => {
+                    vec![self.owner(language, path)]
+                }
                 Class::Source(language) | Class::Test(Some(language)) => {
                     self.nearest(language, path).into_iter().collect()
                 }

@@ -17,12 +17,13 @@ use crate::evidence::{
 use crate::git::LOCATING_VARIABLES;
 use crate::progress::{Progress, Report};
 use crate::projects::{Projects, detect};
-use crate::schedule::{History, Judgement, Task, schedule};
+use crate::schedule::{History, Judgement, Task};
 use crate::scope::Scope;
 use crate::settings::{Misuse, Settings};
 use crate::shard::Shard;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
+use crate::weakened::{Comparison, Lost, Scene};
 use crate::workspace::Workspace;
 
 #[derive(Clone, Debug)]
@@ -43,6 +44,7 @@ struct Results {
     /// The `tests` check of a project that has no built-in runner.
     stand_in: Option<Check>,
     judgements: HashMap<String, Judgement>,
+    lost: Lost,
     obstacles: Vec<String>,
     notes: Vec<String>,
 }
@@ -126,7 +128,17 @@ fn run(
     let mut results = Results { obstacles: change.obstacles.clone(), ..Results::default() };
     for (home, files) in projects.touched(&change.files) {
         let sources = files.iter().filter(|file| file.analysis.is_some()).map(|file| file.changed.path.clone());
-        let project = projects.project(&home, sources.collect(), &options.test_arguments);
+        let mut project = projects.project(&home, sources.collect(), &options.test_arguments);
+        let scene = Scene {
+            workspace,
+            snapshot,
+            change,
+            scope: &options.scope,
+            projects: &projects,
+            home: &home,
+            files: &files,
+        };
+        let comparison = Comparison::prepare(scene, &mut project)?;
         let test_files = project.test_files.len();
         let runner = match detect(home.0, project) {
             Ok(runner) => runner,
@@ -142,10 +154,11 @@ fn run(
             files: &files,
             test_files,
             accepts_unbuilt: change.settings.accept_unsupported,
+            aside: false,
             options,
             report,
         };
-        let outcome = schedule(&task, &mut history);
+        let outcome = comparison.schedule(&task, &mut history, &mut results.lost)?;
         // The parser is more lenient than the language, and a file that no test loads has met no other.
         for file in files.iter().filter(|file| file.analysis.is_some() && !outcome.loaded.contains(&file.changed.path))
         {
@@ -200,7 +213,9 @@ fn judged(change: &Change, judgements: &mut HashMap<String, Judgement>) -> (Vec<
 }
 
 fn assemble(change: Option<&Change>, mut results: Results, options: &Options) -> Evidence {
-    let (mutants, findings) = change.map(|change| judged(change, &mut results.judgements)).unwrap_or_default();
+    let (mut mutants, mut findings) = change.map(|change| judged(change, &mut results.judgements)).unwrap_or_default();
+    mutants.append(&mut results.lost.mutants);
+    findings.append(&mut results.lost.findings);
     let files = change.map(Change::file_records).unwrap_or_default();
     let mut lines = BTreeMap::new();
     for range in files.iter().flat_map(|file| &file.lines) {

@@ -18,7 +18,7 @@ use crate::placement::{Instrumented, Keys, Retreat, contains, splice};
 use crate::source::Source;
 use crate::waivers::{self, Waiver};
 
-const LARGEST_FILE: usize = 4 << 20;
+pub(crate) const LARGEST_FILE: usize = 4 << 20;
 
 /// One file of a change. A deleted file has no `new`; it still counts as a place that code moved from.
 pub struct FileChange<'a> {
@@ -89,7 +89,7 @@ fn compare(parsed: &[Versions]) -> Vec<Changes> {
 }
 
 impl Analysis {
-    fn new(file: &FileChange, old: Option<&Parsed>, new: Parsed, changes: &Changes) -> Self {
+    pub(crate) fn new(file: &FileChange, old: Option<&Parsed>, new: Parsed, changes: &Changes) -> Self {
         let frontend = file.language.frontend();
         let source = &new.source;
         let mut candidates = (frontend.candidates)(old, &new, changes);

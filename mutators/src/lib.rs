@@ -21,6 +21,7 @@ mod rust;
 mod source;
 mod syntax;
 mod waivers;
+pub mod weakening;
 
 pub use accounting::{Account, LineRange};
 pub use analysis::{Analysis, FileChange, Unreadable, analyse};

@@ -72,6 +72,11 @@ pub trait Runner: Sync {
     /// A session that understands switches and single tests, where the test framework has an adapter.
     fn session(&self, copy: &Copy, command: &PlainCommand) -> Option<Box<dyn Session>>;
 
+    /// A runner that spends no time on loading these test files, where the framework allows.
+    fn without_files(&self, _files: &[&String]) -> Option<Box<dyn Runner>> {
+        None
+    }
+
     /// Why the language's own compiler rejects a file's content, if it does.
     fn rejects(&self, source: &[u8]) -> Result<Option<String>>;
 

@@ -14,3 +14,4 @@ mod safety;
 mod samples;
 mod scope;
 mod session;
+mod weakened;

@@ -13,7 +13,7 @@ use super::suite::{Suite, TestId, Trust};
 use super::trial::{Manner, Variant};
 use super::worker::Worker;
 use super::{Context, order};
-use crate::checks::{NO_TESTS, Tests};
+use crate::checks::{ALL_SKIPPED, NO_TESTS, Tests};
 use crate::progress::Progress;
 
 /// A test that is silent for this long is taken to hang.
@@ -141,10 +141,7 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
     let (task, ledger) = (context.task, &context.ledger);
     let outcomes: Vec<_> = ledger.lock().suite.facts.iter().map(|facts| facts.outcome).collect();
     if !outcomes.is_empty() && outcomes.iter().all(|&outcome| outcome == Some(TestOutcome::Skipped)) {
-        return Ok(Baseline::NotGreen(Tests::Unknown(
-            "every test was skipped; make at least one run here".into(),
-            None,
-        )));
+        return Ok(Baseline::NotGreen(Tests::Unknown(ALL_SKIPPED.into(), None)));
     }
     if let Some(tests) = plain_verdict(context, worker)? {
         return Ok(Baseline::NotGreen(tests));

@@ -1,6 +1,7 @@
 //! Puts each mutant's fate into words: why it went unnoticed, and which tests ran it.
 
 use diffmut_mutators::Operator;
+use diffmut_runners::TestOutcome;
 
 use super::ledger::Fate;
 use super::subject::Subject;
@@ -28,6 +29,8 @@ impl Judgement {
 pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
     let state = context.ledger.lock();
     let suite = &state.suite;
+    let passed = suite.facts.iter().map(|facts| facts.outcome == Some(TestOutcome::Passed));
+    outcome.ran = suite.tests.iter().cloned().zip(passed).collect();
     for (subject, fate) in context.subjects.iter().zip(&state.fates) {
         let mut reaching = subject.switch.map(|switch| suite.reaching(switch.site)).unwrap_or_default();
         let evaluating = subject.switch.and_then(|switch| Some(suite.reaching(switch.probe?.entered)));

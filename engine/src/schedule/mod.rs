@@ -26,7 +26,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use diffmut_mutators::Retreat;
-use diffmut_runners::{Cache, Compiler, Overlay, Runner, Tree};
+use diffmut_runners::{Cache, Compiler, Overlay, Runner, Test, Tree};
 
 use self::baseline::Baseline;
 pub(crate) use self::hints::Judgement;
@@ -50,6 +50,8 @@ pub(crate) struct Task<'a> {
     pub test_files: usize,
     /// Whether the settings accept code that this configuration does not build.
     pub accepts_unbuilt: bool,
+    /// Whether only kills matter, and none is worth a build of its own.
+    pub aside: bool,
     pub options: &'a Options,
     pub report: Report<'a>,
 }
@@ -58,16 +60,26 @@ pub(crate) struct Outcome {
     pub tests: Tests,
     /// By mutant id.
     pub judgements: HashMap<String, Judgement>,
+    /// Each test, and whether it passed and was not skipped.
+    pub ran: Vec<(Test, bool)>,
     /// Changed files that the tests are known to have loaded.
     pub loaded: HashSet<String>,
     pub obstacles: Vec<String>,
+    /// The obstacle, if any, that ended the run early.
+    pub error: Option<String>,
     pub notes: Vec<String>,
 }
 
 impl Outcome {
     fn of(tests: Tests) -> Self {
-        let (judgements, loaded, obstacles, notes) = Default::default();
-        Self { tests, judgements, loaded, obstacles, notes }
+        let (judgements, ran, loaded, obstacles, notes) = Default::default();
+        Self { tests, judgements, ran, loaded, obstacles, error: None, notes }
+    }
+
+    fn cut_short(tests: Option<Tests>, error: &anyhow::Error) -> Self {
+        let reason = explain(error);
+        let tests = tests.unwrap_or_else(|| Tests::Unknown(reason.clone(), None));
+        Self { obstacles: vec![reason.clone()], error: Some(reason), ..Self::of(tests) }
     }
 }
 
@@ -82,9 +94,9 @@ struct Context<'a> {
 pub(crate) fn schedule(task: &Task, history: &mut History) -> Outcome {
     let switched = match task.runner.compiler() {
         _ if task.options.reference => None,
-        Some(compiler) => compiled(task, history, compiler).unwrap_or_else(|error| {
-            Some(Outcome { obstacles: vec![explain(&error)], ..Outcome::of(Tests::Unknown(explain(&error), None)) })
-        }),
+        Some(compiler) => {
+            compiled(task, history, compiler).unwrap_or_else(|error| Some(Outcome::cut_short(None, &error)))
+        }
         None => {
             let instrumentation = Instrumentation::of(task.files, &Retreat::default(), &|_| true);
             attempt(task, history, Some(instrumentation.overlay()), instrumentation.subjects, task.options.jobs)
@@ -120,7 +132,7 @@ fn compiled(task: &Task, history: &History, compiler: &dyn Compiler) -> Result<O
     let Some(mut outcome) = attempt(task, history, Some(Vec::new()), switched, task.options.jobs) else {
         return Ok(None);
     };
-    if !matches!(outcome.tests, Tests::Passed { .. }) {
+    if task.aside || !matches!(outcome.tests, Tests::Passed { .. }) {
         return Ok(Some(outcome));
     }
     outcome.obstacles.extend(
@@ -167,16 +179,13 @@ fn attempt<'a>(
     let useful = context.subjects.len().max(if instrumented.is_some() { task.test_files } else { 0 });
     let open = |_| Worker::open(task, instrumented.clone());
     let workers = (0..jobs.min(useful).max(1)).map(open).collect::<Result<Option<Vec<_>>>>();
-    let (mut tests, mut obstacles) = (None, Vec::new());
-    match workers.and_then(|workers| workers.map_or(Ok(false), |workers| run(&context, workers, &mut tests))) {
-        Ok(true) => {}
+    let mut tests = None;
+    let ran = workers.and_then(|workers| workers.map_or(Ok(false), |workers| run(&context, workers, &mut tests)));
+    let mut outcome = match ran {
+        Ok(true) => Outcome::of(tests.expect("a finished run has a baseline")),
         Ok(false) => return None,
-        Err(error) => {
-            tests = tests.or(context.ledger.lock().green()).or(Some(Tests::Unknown(explain(&error), None)));
-            obstacles.push(explain(&error));
-        }
-    }
-    let mut outcome = Outcome { obstacles, ..Outcome::of(tests.expect("a finished run has a baseline")) };
+        Err(error) => Outcome::cut_short(tests.or(context.ledger.lock().green()), &error),
+    };
     if matches!(outcome.tests, Tests::Passed { .. }) {
         hints::describe(&context, &mut outcome);
     }

@@ -75,10 +75,7 @@ pub(crate) fn account(
     let (mutated, waived) = (covered(false), covered(true));
     let units = UnitIndex::new(&new.outline);
     let classify = |line: usize| {
-        let range = source.line_range(line);
-        let tokens = units.at(range.end).map_or(&[][..], |(scope, unit)| &scope.units[unit].tokens);
-        let next = tokens.partition_point(|token| token.range.end <= range.start);
-        let Some(token) = tokens.get(next).filter(|token| token.range.start < range.end) else {
+        let Some(token) = units.token_in(&source.line_range(line)) else {
             return (Account::Inert, "no code");
         };
         let rule = || suppressed.iter().find(|&&(at, _)| at == line).map(|&(_, rule)| rule);

@@ -61,7 +61,7 @@ pub struct Analysis {
 /// One result for each file, or `None` for a deleted one.
 pub fn analyse(files: &[FileChange]) -> Vec<Option<Result<Analysis, Unreadable>>> {
     let parse = |file: &FileChange, bytes: &[u8]| match bytes.len() {
-        ..=LARGEST_FILE => (file.language.frontend().parse)(bytes),
+        ..=LARGEST_FILE => (file.language.frontend().parse)(file.path, bytes),
         _ => Err(Unreadable::TooLarge),
     };
     // An old version that cannot be read counts as absent, so that all of the new one is judged.

@@ -8,12 +8,14 @@ use crate::mutant::{Candidate, Mutant};
 use crate::outline::Outline;
 use crate::placement::{Keys, Placement, Retreat, Wrap};
 use crate::source::Source;
-use crate::{python, rust};
+use crate::{javascript, python, rust};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Language {
     Python,
     Rust,
+    /// With TypeScript and JSX.
+    JavaScript,
 }
 
 /// One parsed version of a file.
@@ -33,7 +35,8 @@ pub(crate) type Placed = (Vec<Wrap>, Vec<Placement>);
 /// The part of the analysis that differs between languages.
 pub(crate) struct Frontend {
     pub decode: fn(&[u8]) -> Option<Source>,
-    pub parse: fn(&[u8]) -> Result<Parsed, Unreadable>,
+    /// Takes the file's path too, which tells dialects apart.
+    pub parse: fn(&str, &[u8]) -> Result<Parsed, Unreadable>,
     pub candidates: fn(Option<&Parsed>, &Parsed, &Changes) -> Vec<Candidate>,
     /// The noise rule, if any, that covers a range.
     pub noise: fn(&Parsed, &Range<usize>) -> Option<&'static str>,
@@ -43,11 +46,15 @@ pub(crate) struct Frontend {
 }
 
 impl Language {
-    pub const ALL: [Self; 2] = [Self::Python, Self::Rust];
+    pub const ALL: [Self; 3] = [Self::Python, Self::Rust, Self::JavaScript];
 
     /// By a file's extension; Python for a file that has none, as only its scripts are recognised without one.
     pub fn of(path: &str) -> Self {
-        if path.ends_with(".rs") { Self::Rust } else { Self::Python }
+        match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
+            "rs" => Self::Rust,
+            extension if javascript::EXTENSIONS.contains(&extension) => Self::JavaScript,
+            _ => Self::Python,
+        }
     }
 
     pub fn decode(self, bytes: &[u8]) -> Option<Source> {
@@ -58,6 +65,7 @@ impl Language {
         match self {
             Self::Python => &python::FRONTEND,
             Self::Rust => &rust::FRONTEND,
+            Self::JavaScript => &javascript::FRONTEND,
         }
     }
 }

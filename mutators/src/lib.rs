@@ -8,7 +8,9 @@
 
 mod accounting;
 mod analysis;
+mod chains;
 mod changes;
+mod javascript;
 mod language;
 mod matching;
 mod mutant;
@@ -17,9 +19,12 @@ mod outline;
 mod pairs;
 mod placement;
 mod python;
+mod rules;
 mod rust;
 mod source;
+mod switchboard;
 mod syntax;
+mod undoing;
 mod waivers;
 pub mod weakening;
 

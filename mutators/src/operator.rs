@@ -63,6 +63,7 @@ operators! {
     EmptyReturn, "empty-return", ReturnNone, "assert on the value that comes back from here";
     EmptyValue, "empty-value", ReturnNone, "assert on something that depends on this value";
     DropOperand, "drop-operand", DropBranch, "test a case that this operand alone decides";
+    DropOptional, "drop-optional", DropBranch, "test a case in which the value before `?.` is null or undefined";
     RestoreGuard, "restore-guard", Undo, "test a case that the deleted guard used to stop";
     UndoEdit, "undo-edit", Undo, "add a test that fails on the old code and passes on the new";
     Boundary, "boundary", Flip, "test the case in which both sides are equal, and assert on the result";

@@ -59,30 +59,64 @@ impl Unit {
         (&self.nesting, &self.meaning)
     }
 
+    /// The first token that ends after `offset`.
+    pub fn token_after(&self, offset: usize) -> Option<&Token> {
+        self.tokens.get(self.tokens.partition_point(|token| token.range.end <= offset))
+    }
+
     pub fn words(&self) -> Vec<&str> {
         self.tokens.iter().map(|token| token.text.as_str()).collect()
     }
 }
 
-/// Finds the unit at an offset.
-pub(crate) struct UnitIndex<'a>(Vec<(&'a Scope, usize)>);
+/// Finds the unit at an offset. Units nest where a statement holds a function.
+pub(crate) struct UnitIndex<'a> {
+    units: Vec<(&'a Scope, usize)>,
+    /// For each unit, the position of the nearest one around it.
+    outer: Vec<Option<usize>>,
+}
 
 impl<'a> UnitIndex<'a> {
     pub fn new(outline: &'a Outline) -> Self {
         let mut units: Vec<_> =
             outline.scopes.iter().flat_map(|scope| (0..scope.units.len()).map(move |unit| (scope, unit))).collect();
         units.sort_by_key(|&(scope, unit)| scope.units[unit].range.start);
-        Self(units)
+        let mut index = Self { units, outer: Vec::new() };
+        for at in 0..index.units.len() {
+            let outer = at.checked_sub(1).and_then(|previous| index.holder(previous, index.unit(at).range.start));
+            index.outer.push(outer);
+        }
+        index
     }
 
-    /// The last unit that starts at or before `offset`, with its scope.
+    fn unit(&self, at: usize) -> &'a Unit {
+        let (scope, unit) = self.units[at];
+        &scope.units[unit]
+    }
+
+    /// The unit at `from`, or the nearest around it, that goes on past `offset`.
+    fn holder(&self, from: usize, offset: usize) -> Option<usize> {
+        std::iter::successors(Some(from), |&at| self.outer[at]).find(|&at| self.unit(at).range.end > offset)
+    }
+
+    fn started(&self, offset: usize) -> usize {
+        self.units.partition_point(|&(scope, unit)| scope.units[unit].range.start <= offset)
+    }
+
+    /// The innermost unit that holds `offset`, or else the last that starts before it, with its scope.
     pub fn at(&self, offset: usize) -> Option<(&'a Scope, usize)> {
-        let after = self.0.partition_point(|&(scope, unit)| scope.units[unit].range.start <= offset);
-        after.checked_sub(1).map(|last| self.0[last])
+        let last = self.started(offset).checked_sub(1)?;
+        Some(self.units[self.holder(last, offset).unwrap_or(last)])
     }
 
     pub fn after(&self, offset: usize) -> Option<&'a Unit> {
-        let after = self.0.partition_point(|&(scope, unit)| scope.units[unit].range.start <= offset);
-        self.0.get(after).map(|&(scope, unit)| &scope.units[unit])
+        Some(self.started(offset)).filter(|&next| next < self.units.len()).map(|next| self.unit(next))
+    }
+
+    /// The first token in `range` of the last unit to start in or before it, or of one around that.
+    pub fn token_in(&self, range: &Range<usize>) -> Option<&'a Token> {
+        let last = self.started(range.end).checked_sub(1)?;
+        std::iter::successors(Some(last), |&at| self.outer[at])
+            .find_map(|at| self.unit(at).token_after(range.start).filter(|token| token.range.start < range.end))
     }
 }

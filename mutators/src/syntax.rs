@@ -82,6 +82,14 @@ impl<'a> Node<'a> {
         self.raw.is_named()
     }
 
+    pub fn is_leaf(self) -> bool {
+        self.raw.child_count() == 0
+    }
+
+    pub fn grammar(self) -> tree_sitter::Language {
+        self.raw.language().to_owned()
+    }
+
     /// A comment or a line continuation.
     pub fn is_extra(self) -> bool {
         self.raw.is_extra()
@@ -132,7 +140,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn all_children(self) -> Vec<Self> {
-        if self.raw.child_count() == 0 {
+        if self.is_leaf() {
             return Vec::new();
         }
         self.raw.children(&mut self.raw.walk()).map(|raw| self.other(raw)).collect()

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::language::Parsed;
 use crate::operator::Operator;
-use crate::outline::UnitIndex;
+use crate::outline::{Token, UnitIndex};
 
 #[derive(Clone, Debug)]
 pub struct Waiver {
@@ -59,8 +59,14 @@ fn read(file: &Parsed) -> Vec<Waiver> {
     let waiver = |comment: &std::ops::Range<usize>| {
         let (operators, reason) = parse(&source.text[comment.clone()])?;
         let line = source.line_of(comment.start);
-        let inside_statement = units.at(comment.start).is_some_and(|(s, u)| s.units[u].range.end > comment.start);
-        let covers = match (source.indent_before(comment.start), units.after(comment.start)) {
+        let next = units.after(comment.start);
+        let inside_statement = units.at(comment.start).is_some_and(|(scope, unit)| {
+            let unit = &scope.units[unit];
+            // A comment in a statement's callback stands above the callback's next statement.
+            let goes_on = |token: &Token| next.is_none_or(|next| token.range.start < next.range.start);
+            unit.range.end > comment.start && unit.token_after(comment.start).is_some_and(goes_on)
+        });
+        let covers = match (source.indent_before(comment.start), next) {
             (Some(_), _) if inside_statement => line + 1..=line + 1,
             (Some(_), Some(next)) => source.lines_of(&next.range),
             _ => line..=line,

@@ -3,8 +3,11 @@
 use diffmut_mutators::{Analysis, FileChange, Language, analyse};
 
 pub fn change(old: &str, new: &str) -> Analysis {
-    let file =
-        FileChange { path: "m.py", language: Language::Python, old: Some(old.as_bytes()), new: Some(new.as_bytes()) };
+    change_in("m.py", old, new)
+}
+
+pub fn change_in(path: &str, old: &str, new: &str) -> Analysis {
+    let file = FileChange { path, language: Language::of(path), old: Some(old.as_bytes()), new: Some(new.as_bytes()) };
     analyse(&[file]).remove(0).unwrap().unwrap_or_else(|fault| panic!("{fault}:\n{new}"))
 }
 

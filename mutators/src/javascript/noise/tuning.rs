@@ -1,0 +1,62 @@
+//! Waiting and sizing, which change how code runs and not what it gives. A token's expiry is neither.
+
+use crate::javascript::shapes::{argument_of, arguments, bare, bound_name, calls, receiver, statements, user};
+use crate::syntax::Node;
+
+/// How the names of knobs end, in lower case and without their unit.
+const KNOBS: &[&str] = &["timeout", "backoff", "retrydelay", "highwatermark", "buffersize", "maxbuffer", "cachesize"];
+const SWITCHES: &[&str] = &["passive", "configurable", "writable"];
+const TIMERS: &[&str] = &["setTimeout", "setInterval"];
+
+pub(super) fn sleep(call: Node) -> bool {
+    let is_awaited = || user(call).is_some_and(|user| user.kind() == "await_expression");
+    let waits = calls(call, &["sleep", "delay", "wait", "setTimeout"])
+        && receiver(call).is_none()
+        && arguments(call).len() == 1;
+    (waits || only_waits(call)) && is_awaited()
+}
+
+/// `new Promise(resolve => setTimeout(resolve, time))`
+fn only_waits(promise: Node) -> bool {
+    let body = arguments(promise).first().and_then(|executor| executor.field("body")).map(statements);
+    let (true, Some(&[only])) = (calls(promise, &["Promise"]), body.as_deref()) else { return false };
+    let timer = if only.kind().ends_with("_statement") { only.first() } else { Some(only) };
+    timer.is_some_and(|timer| {
+        calls(timer, TIMERS) && arguments(timer).first().is_some_and(|it| it.kind() == "identifier")
+    })
+}
+
+/// Calls that tidy a stack trace, or let the process end sooner.
+pub(super) fn housekeeping(call: Node) -> bool {
+    let repairs_subclass =
+        calls(call, &["setPrototypeOf"]) && arguments(call).first().is_some_and(|it| it.kind() == "this");
+    calls(call, &["captureStackTrace"])
+        || repairs_subclass
+        || (calls(call, &["unref"])
+            && receiver(call).is_some()
+            && arguments(call).is_empty()
+            && receiver(call).is_some_and(|timer| !calls(timer, TIMERS)))
+}
+
+/// A literal for a knob or a timer, or the radix that `parseInt` would assume.
+pub(super) fn limit(node: Node) -> bool {
+    if node.is(&["true", "false"]) {
+        return SWITCHES.contains(&bound_name(node));
+    }
+    if !is_amount(node) {
+        return false;
+    }
+    let name = bound_name(node).to_lowercase().replace('_', "");
+    let second_argument_of = |names: &[&str]| {
+        argument_of(node)
+            .is_some_and(|call| calls(call, names) && arguments(call).get(1).is_some_and(|&it| bare(it) == node))
+    };
+    KNOBS.iter().any(|knob| name.trim_end_matches("ms").ends_with(knob))
+        || second_argument_of(TIMERS)
+        || (node.text() == "10" && second_argument_of(&["parseInt"]))
+}
+
+/// A number, or a product of numbers such as `5 * 1000`.
+fn is_amount(node: Node) -> bool {
+    node.kind() == "number" || (node.kind() == "binary_expression" && node.children().into_iter().all(is_amount))
+}

@@ -1,0 +1,396 @@
+//! `undo`: an edit that no other operator tests goes back to its old text, and a deleted guard comes back.
+
+mod guards;
+mod markup;
+mod respellings;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use self::respellings::respells;
+use super::edits::replace;
+use crate::changes::Changes;
+use crate::javascript::definitions::definition;
+use crate::javascript::meaning::{meaning, significant_parts};
+use crate::javascript::shapes::{
+    CALLS, CLASSES, ELEMENTS, FUNCTIONS, STRINGS, arguments, bare, binding, callee, dressed, enclosing_function,
+    has_keyword, is_nullish, last_name, operator, receiver, runs, user,
+};
+use crate::language::Parsed;
+use crate::mutant::Candidate;
+use crate::operator::Operator;
+use crate::placement::Place;
+use crate::syntax::Node;
+use crate::undoing::{self, ItemEdit, Items};
+
+/// Expressions that need no parentheses anywhere.
+const ATOMS: &[&str] = &[
+    "identifier",
+    "member_expression",
+    "subscript_expression",
+    "call_expression",
+    "string",
+    "template_string",
+    "regex",
+    "array",
+    "object",
+    "this",
+    "true",
+    "false",
+    "null",
+    "undefined",
+    "jsx_element",
+    "jsx_self_closing_element",
+];
+const COMPOUNDS: &[&str] =
+    &["number", "new_expression", "binary_expression", "unary_expression", "await_expression", "ternary_expression"];
+/// These take any expression as it is.
+const ROOMY: &[&str] = &[
+    "arguments",
+    "array",
+    "pair",
+    "variable_declarator",
+    "return_statement",
+    "throw_statement",
+    "assignment_expression",
+    "parenthesized_expression",
+    "jsx_expression",
+    "template_substitution",
+    "enum_assignment",
+];
+/// Parts of a statement that have units, and so edits, of their own.
+const APART: &[&str] =
+    &["statement_block", "class_body", "switch_body", "else_clause", "catch_clause", "finally_clause", "decorator"];
+const GLOBALS: &str = "AbortController Array ArrayBuffer BigInt Boolean Buffer Date Error Infinity Intl JSON Map Math NaN \
+    Number Object Promise RangeError Reflect RegExp Set String Symbol SyntaxError TextDecoder TextEncoder TypeError URL \
+    URLSearchParams Uint8Array WeakMap WeakSet atob btoa clearInterval clearTimeout console decodeURI decodeURIComponent \
+    document encodeURI encodeURIComponent escape fetch globalThis isFinite isNaN parseFloat parseInt process \
+    queueMicrotask setImmediate setInterval setTimeout structuredClone unescape window";
+const ITEMS: Items = Items { meaning, label, is_flipped };
+
+struct Undo<'a> {
+    words: HashSet<&'a str>,
+    assigned: HashSet<&'a str>,
+    found: Vec<Candidate>,
+}
+
+pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
+    let mut undo =
+        Undo { words: undoing::words(new, GLOBALS), assigned: undoing::assigned(new, changes, 1), found: Vec::new() };
+    for (before, after) in &changes.edits {
+        let (before, after) = (statement_at(old, before), statement_at(new, after));
+        undo.align_statements(before, after);
+        undo.found.extend(undo.silenced_exit(before, after));
+    }
+    for (deleted, next) in undoing::lost(&changes.deletions, old, new, changes) {
+        undo.found.extend(undo.guard_before(statement_at(old, deleted), statement_at(new, next), next));
+    }
+    for (deleted, previous) in undoing::lost(&changes.final_deletions, old, new, changes) {
+        undo.found.extend(undo.guard_after(statement_at(old, deleted), statement_at(new, previous), previous));
+    }
+    undo.found
+}
+
+/// The statement, clause or definition that a unit stands for.
+fn statement_at<'a>(file: &'a Parsed, unit: &Range<usize>) -> Node<'a> {
+    let node = Node::at(file, unit);
+    let is_part = |outer: &Node| outer.start() == unit.start && outer.kind() != "program";
+    if node.kind() == "decorator" { node } else { node.lineage().take_while(is_part).last().unwrap_or(node) }
+}
+
+/// A statement without the words that leave its value as it is.
+fn core(statement: Node) -> Node {
+    let inner = match statement.kind() {
+        "export_statement" => statement.field("declaration").or(statement.field("value")),
+        "expression_statement" | "return_statement" | "else_clause" => statement.first(),
+        _ => None,
+    };
+    inner.map_or(statement, core)
+}
+
+impl Undo<'_> {
+    fn align_statements(&mut self, old: Node, new: Node) {
+        match definition(old).zip(definition(new)) {
+            Some((old, new)) if new.value.is(CLASSES) => self.align_bases(old.value, new.value).unwrap_or(()),
+            Some((old, new)) => self.align_defaults(old.value, new.value),
+            None if new.kind() == "decorator" => self.align_parts(old, new, false),
+            None => self.align(core(old), core(new), false),
+        }
+    }
+
+    fn align(&mut self, old: Node, new: Node, in_call: bool) {
+        let (old, new) = (bare(old), bare(new));
+        let is_apart = new.is(APART) || new.kind() == "import_statement" || definition(new).is_some();
+        if is_apart || same(old, new) || respells(old, new) {
+            return;
+        }
+        if old.is(FUNCTIONS) && new.is(FUNCTIONS) {
+            self.align_defaults(old, new);
+            return old.field("body").zip(new.field("body")).map_or((), |(old, new)| self.align(old, new, false));
+        }
+        let are = |kinds: &[&str]| old.is(kinds) && new.is(kinds);
+        if wraps(old, new) || wraps(new, old) || are(STRINGS) || are(&["regex"]) || keeps_falsy_values(old, new) {
+            return self.revert(old, new);
+        }
+        match new.kind() {
+            "lexical_declaration" | "variable_declaration" => return self.align_declarations(old, new),
+            _ if are(ELEMENTS) => return self.align_elements(old, new),
+            _ if old.kind() != new.kind() => {}
+            _ if new.is(CALLS) => return self.align_calls(old, new, in_call),
+            "array" | "object" => return self.align_items(old, new, in_call),
+            "member_expression" if old.field_text("property") == new.field_text("property") => {
+                return old.first().zip(new.first()).map_or((), |(old, new)| self.align(old, new, in_call));
+            }
+            "identifier" | "member_expression" => {}
+            // The operator for constants tests a changed constant.
+            "number" => return,
+            _ if have_one_shape(old, new) => return self.align_parts(old, new, in_call),
+            _ => {}
+        }
+        // No other operator applies to `null`.
+        if (in_call || is_nullish(new) || names_another(old, new)) && !are(&["true", "false"]) {
+            self.revert(old, new);
+        }
+    }
+
+    fn align_parts(&mut self, old: Node, new: Node, in_call: bool) {
+        operands(old).into_iter().zip(operands(new)).for_each(|(old, new)| self.align(old, new, in_call));
+    }
+
+    fn align_declarations(&mut self, old: Node, new: Node) {
+        let values = |declaration| Node::children(declaration).into_iter().filter_map(binding).map(|(_, value)| value);
+        if values(old).count() == values(new).count() {
+            values(old).zip(values(new)).for_each(|(old, new)| self.align(old, new, false));
+        }
+    }
+
+    fn align_defaults(&mut self, old: Node, new: Node) {
+        let earlier = defaults(old);
+        for (name, after) in defaults(new) {
+            if let Some(&(_, before)) = earlier.iter().find(|(old, _)| old.text() == name.text()) {
+                // A literal that gives way to a name has most likely only been named.
+                self.align(before, after, !after.is(&["identifier", "member_expression"]));
+            }
+        }
+    }
+
+    fn align_bases(&mut self, old: Node, new: Node) -> Option<()> {
+        let (before, after) = (base(old)?, base(new)?);
+        (last_name(before) != last_name(after)).then(|| self.revert(before, after))
+    }
+
+    fn align_calls(&mut self, old: Node, new: Node, in_call: bool) {
+        let Some((old_callee, callee)) = callee(old).zip(callee(new)) else { return };
+        let lists = old.field("arguments").zip(new.field("arguments"));
+        let same_method = callee.kind() == "member_expression" && last_name(old_callee) == last_name(callee);
+        if let Some((before, after)) = receiver(old).zip(receiver(new)).filter(|_| same_method) {
+            self.align(before, after, true);
+        } else if old_callee.is(FUNCTIONS) || old_callee.is(CALLS) {
+            self.align(old_callee, callee, in_call);
+        } else if !same(old_callee, callee) {
+            // With other arguments too it is a rewrite, which the other operators test.
+            if in_call || lists.is_none_or(|(before, after)| same(before, after)) {
+                self.revert(old, new);
+            }
+            return;
+        }
+        match lists {
+            Some((before, after)) if before.kind() == "arguments" && after.kind() == "arguments" => {
+                self.align_items(before, after, true);
+            }
+            Some((before, after)) if !same(before, after) => self.revert(old, new),
+            _ => {}
+        }
+    }
+
+    fn align_items(&mut self, old: Node, new: Node, in_call: bool) {
+        let ordered = new.kind() != "object" || new.children().iter().any(|item| item.kind() == "spread_element");
+        for edit in ITEMS.edits(&old.children(), &new.children(), ordered) {
+            match edit {
+                ItemEdit::Became(old, new) => self.align_item(old, new, in_call),
+                ItemEdit::Replaced(indices, old) => self.revert_items(new, indices, &old),
+            }
+        }
+    }
+
+    /// A shorthand property is no expression, so it is edited as a part of its object.
+    fn align_item(&mut self, old: Node, new: Node, in_call: bool) {
+        let is_short = |item: Node| item.kind() == "shorthand_property_identifier";
+        match new.parent().filter(|_| is_short(old) != is_short(new)) {
+            Some(list) if in_call && definition(new).is_none() && !self.is_extracted(old, new) => {
+                let at = list.children().partition_point(|item| item.start() < new.start());
+                self.revert_items(list, at..at + 1, &[old]);
+            }
+            Some(_) => {}
+            None => self.align(old, new, in_call),
+        }
+    }
+
+    /// Puts `old` in the place of the items of `list` at `indices`.
+    fn revert_items(&mut self, list: Node, indices: Range<usize>, old: &[Node]) {
+        let Some(site) = (if list.kind() == "arguments" { list.parent() } else { Some(list) }) else { return };
+        // A new method or callback has mutants of its own.
+        let is_function = |&item: &Node| definition(item).is_some() || bare(item).field("body").is_some();
+        let only_functions = old.is_empty() && list.children()[indices.clone()].iter().all(is_function);
+        if only_functions || !old.iter().all(|&item| self.can_return(item, list)) {
+            return;
+        }
+        let (range, text) = undoing::with_items(list, &indices, old);
+        let mut candidate = replace(Operator::UndoEdit, site, &site.text_with(&range, &text));
+        if site.within(&["decorator"]).is_some() && !candidate.replacement.starts_with(|c: char| c.is_alphabetic()) {
+            candidate.place = Place::PlainEdit;
+        }
+        self.found.push(candidate.focused(undoing::focus(list, indices)));
+    }
+
+    fn revert(&mut self, old: Node, new: Node) {
+        let is_value = |node: Node| node.is(ATOMS) || node.is(COMPOUNDS);
+        if !is_value(old)
+            || !is_value(new)
+            || is_stored(new)
+            || !self.can_return(old, new)
+            || self.is_extracted(old, new)
+        {
+            return;
+        }
+        // `new` takes the first argument list for its own, and a decorator takes only names and calls.
+        let is_constructor = new.lineage().take_while(|outer| outer.start() == new.start()).any(|outer| {
+            outer.within(&["new_expression"]).is_some_and(|call| call.field("constructor") == Some(outer))
+        });
+        let is_atom = old.is(ATOMS) || (old.kind() == "new_expression" && old.field("arguments").is_some());
+        let fits = (is_atom && !is_constructor) || new.within(ROOMY).is_some();
+        let text = if fits { old.text().to_owned() } else { format!("({})", old.text()) };
+        self.found.push(replace(Operator::UndoEdit, new, &text));
+    }
+
+    /// Whether the new text only starts to use a name that the change assigns.
+    fn is_extracted(&self, old: Node, new: Node) -> bool {
+        let is_fresh = |name: &str| self.assigned.contains(name) && !old.any(&|other| other.text() == name);
+        new.any(&|node| is_variable(node) && is_fresh(node.text()))
+    }
+
+    /// Whether old text fits in this place. One that a compiler refuses would spoil the whole instrumented file.
+    fn can_return(&self, old: Node, place: Node) -> bool {
+        !old.holds(&["statement_block", "class_body"]) && self.still_resolves(old, place)
+    }
+
+    fn still_resolves(&self, old: Node, place: Node) -> bool {
+        let function = enclosing_function(place);
+        let class = place.lineage().find(|outer| outer.kind() == "class_body");
+        let declares = |name: &str| {
+            let is_named = |member: &Node| [member.field_text("name"), member.field_text("property")].contains(&name);
+            class.is_some_and(|class| class.children().iter().any(is_named))
+        };
+        let is_own = |name: &str| {
+            old.any(&|node| {
+                node.is(&["formal_parameters", "variable_declarator"]) && node.text().contains(name)
+                    || node.field_text("parameter") == name
+            })
+        };
+        let is_lost = |node: Node| match node.kind() {
+            "private_property_identifier" => !declares(node.text()),
+            "super" => !function.is_some_and(|function| {
+                function.kind() == "method_definition" && function.any(&|it| it.kind() == "super")
+            }),
+            "yield_expression" | "statement_identifier" | "meta_property" => !place.holds(&[node.kind()]),
+            "identifier" if node.text() == "arguments" => {
+                function.is_none_or(|function| function.kind() == "arrow_function")
+            }
+            _ => is_variable(node) && !self.words.contains(node.text()) && !is_own(node.text()),
+        };
+        let may_await = function.is_some_and(|function| has_keyword(function, "async"));
+        !old.any(&is_lost) && (may_await || !runs(old, &|node| node.kind() == "await_expression"))
+    }
+}
+
+fn same(a: Node, b: Node) -> bool {
+    meaning(a) == meaning(b)
+}
+
+fn is_variable(node: Node) -> bool {
+    let is_tag = || {
+        node.text().starts_with(char::is_lowercase) && node.parent().is_some_and(|tag| tag.kind().ends_with("_element"))
+    };
+    node.is(&["identifier", "shorthand_property_identifier"]) && !is_tag()
+}
+
+/// The parts of a statement or an expression that belong to its own unit.
+fn operands(node: Node) -> Vec<Node> {
+    let mut parts = significant_parts(node);
+    let is_statement = |part: &Node| {
+        part.kind().ends_with("_statement") || (part.kind().ends_with("_declaration") && node.kind() != "for_statement")
+    };
+    parts.retain(|part| !part.is(APART) && !is_statement(part));
+    parts
+}
+
+fn have_one_shape(old: Node, new: Node) -> bool {
+    let (before, after) = (operands(old), operands(new));
+    let agree = |(a, b): (&Node, &Node)| {
+        (a.is_named() && b.is_named()) || respellings::plain(a.kind()) == respellings::plain(b.kind())
+    };
+    before.len() == after.len() && before.iter().zip(&after).all(agree)
+}
+
+fn defaults(function: Node) -> Vec<(Node, Node)> {
+    let mut found = Vec::new();
+    function.field("parameters").into_iter().for_each(|parameters| {
+        parameters.walk(&mut |node| {
+            found.extend(binding(node).filter(|_| node.kind() != "pair"));
+            !node.is(FUNCTIONS)
+        });
+    });
+    found
+}
+
+fn base(class: Node) -> Option<Node> {
+    let first = class.children().into_iter().find(|child| child.kind() == "class_heritage")?.first()?;
+    if first.kind() == "extends_clause" { first.first() } else { Some(first) }
+}
+
+/// Whether `outer` is a call that takes `inner` as its receiver or as an argument: `f(x)` or `x.f()`.
+fn wraps(outer: Node, inner: Node) -> bool {
+    outer.is(CALLS) && receiver(outer).into_iter().chain(arguments(outer)).any(|operand| same(operand, inner))
+}
+
+/// Whether `size || 10` became `size ?? 10`, or the reverse, which only a `0`, `''` or `false` can tell.
+fn keeps_falsy_values(old: Node, new: Node) -> bool {
+    let is_truthy =
+        |fallback: Node| fallback.is(&["number", "string", "true"]) && !matches!(fallback.text(), "0" | "''" | "\"\"");
+    matches!((operator(old), operator(new)), ("||", "??") | ("??", "||")) && new.field("right").is_some_and(is_truthy)
+}
+
+/// Whether a name now points at something else. A local variable's new name is more often a refactoring.
+fn names_another(old: Node, new: Node) -> bool {
+    let names = [old, new].iter().all(|node| node.is(&["identifier", "member_expression"]));
+    let siblings = || old.field("object").zip(new.field("object")).is_some_and(|(a, b)| same(a, b));
+    let word = |node| last_name(node).trim_matches(['_', '#']);
+    names && word(old) != word(new) && (siblings() || enclosing_function(new).is_none())
+}
+
+fn label(item: Node) -> Option<String> {
+    let key = match item.kind() {
+        "pair" => item.field("key"),
+        "method_definition" => item.field("name"),
+        "jsx_attribute" => item.first(),
+        _ => Some(item).filter(|item| item.kind() == "shorthand_property_identifier"),
+    };
+    key.map(meaning)
+}
+
+fn is_flipped(item: Node) -> bool {
+    let value = item.field("value").filter(|_| item.kind() == "pair").unwrap_or(item);
+    value.is(&["true", "false"]) || (value != item && value.kind() == "number")
+}
+
+/// Whether this is where a value goes, or a name is declared.
+fn is_stored(node: Node) -> bool {
+    let (outer, Some(user)) = (dressed(node), user(node)) else { return false };
+    let assigns = user.kind().contains("assignment") || user.kind() == "for_in_statement";
+    let declares =
+        ["name", "key", "pattern", "parameter", "alias"].iter().any(|field| user.field(field) == Some(outer));
+    (assigns && user.field("left") == Some(outer))
+        || declares
+        || (user.kind().ends_with("_pattern") && user.field("right") != Some(outer))
+        || user.is(&["update_expression", "formal_parameters"])
+}

@@ -1,0 +1,81 @@
+//! `return-none`: a returned or assigned value, or a new function's whole body, becomes `undefined`.
+
+use super::edits::{replace, untyped, watched};
+use crate::javascript::effects::is_pure;
+use crate::javascript::parse::is_typescript;
+use crate::javascript::shapes::{
+    CLASSES, FUNCTIONS, LINKS, bare, binding, calls, has_keyword, is_directive, is_nullish, lone_expression, statements,
+};
+use crate::mutant::Candidate;
+use crate::operator::Operator;
+use crate::placement::{Place, SWITCH, Watch, WatchKind, Wrap};
+use crate::syntax::Node;
+
+pub(super) const BINDINGS: &[&str] = &[
+    "variable_declarator",
+    "assignment_expression",
+    "field_definition",
+    "public_field_definition",
+    "assignment_pattern",
+    "object_assignment_pattern",
+    "required_parameter",
+    "optional_parameter",
+];
+
+pub(super) fn returned(node: Node) -> Option<Vec<Candidate>> {
+    let value = node.field("body").or(node.first()).filter(|value| value.kind() != "statement_block")?;
+    if has_keyword(node, "*") {
+        return Some(vec![replace(Operator::EmptyReturn, value, "[]")]);
+    }
+    emptied(Operator::EmptyReturn, value)
+}
+
+pub(super) fn assigned(node: Node) -> Option<Vec<Candidate>> {
+    let (name, value) = binding(node)?;
+    let inner = bare(value);
+    // A function's own mutants test it. An empty text is as false as `undefined`, and most often only a start.
+    let is_blank = matches!(inner.text(), "''" | "\"\"" | "``");
+    if inner.is(FUNCTIONS) || inner.is(CLASSES) || is_blank || inner.kind() == "assignment_expression" {
+        return None;
+    }
+    // Taking `undefined` apart could only throw.
+    let empty = match name.kind() {
+        "object_pattern" if inner.text() != "{}" => "{}",
+        "array_pattern" if inner.text() != "[]" => "[]",
+        _ if name.text() == "module.exports" => return None,
+        _ => return emptied(Operator::EmptyValue, value),
+    };
+    Some(vec![replace(Operator::EmptyValue, value, &untyped(empty, value))])
+}
+
+fn emptied(operator: Operator, value: Node) -> Option<Vec<Candidate>> {
+    // `undefined` is as false as `false` and `0`, whose own operators say more.
+    let inner = bare(value);
+    if is_nullish(inner) || inner.is(&["true", "false"]) || inner.text() == "0" {
+        return None;
+    }
+    let may_be_empty = inner.is(LINKS) || inner.is(&["identifier", "await_expression", "ternary_expression"]);
+    let watch = may_be_empty.then(|| Watch { range: value.range(), kind: WatchKind::Value, exact: is_pure(value) });
+    Some(vec![watched(operator, value, &untyped("undefined", value), watch)])
+}
+
+pub(super) fn body(function: Node) -> Option<Candidate> {
+    let all = statements(function.field("body").filter(|body| body.kind() == "statement_block")?);
+    let calls_super = |statement: Node| lone_expression(statement).is_some_and(|call| calls(call, &["super"]));
+    let kept = match all.iter().position(|&statement| calls_super(statement)) {
+        Some(at) => at + 1,
+        None => all.iter().take_while(|&&statement| is_directive(statement)).count(),
+    };
+    let (first, last) = (*all.get(kept)?, *all.last()?);
+    // The operators for a lone simple statement already empty it.
+    if first == last && first.field("body").or(first.field("consequence")).is_none() {
+        return None;
+    }
+    let gives_nothing = has_keyword(function, "set") || function.field_text("name") == "constructor";
+    let (replacement, exit) = match is_typescript(function) && !gives_nothing {
+        true => ("return undefined as any;", "return undefined as never;"),
+        false => ("return;", "return;"),
+    };
+    let place = Place::Spliced(vec![Wrap::at(first.start(), format!("if ({SWITCH}) {exit} "))]);
+    Some(Candidate::new(Operator::EmptyBody, first.start()..last.end(), replacement, place))
+}

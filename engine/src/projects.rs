@@ -131,5 +131,6 @@ pub(crate) fn detect(language: Language, project: Project) -> Result<Box<dyn Run
     Ok(match language {
         Language::Python => Box::new(Python::detect(project)?),
         Language::Rust => Box::new(Rust::detect(project)?),
+        Language::JavaScript => anyhow::bail!("no test runner for JavaScript is known"),
     })
 }

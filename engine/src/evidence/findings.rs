@@ -95,7 +95,7 @@ fn rank((mutant, record): &Judged) -> (Status, Operator) {
 fn title(operator: Operator) -> &'static str {
     match operator {
         Operator::NeverTaken | Operator::SkipLoop | Operator::DropHandler => "no test needs this branch",
-        Operator::AlwaysTaken | Operator::DropOperand => "no test needs this condition",
+        Operator::AlwaysTaken | Operator::DropOperand | Operator::DropOptional => "no test needs this condition",
         Operator::DropStatement | Operator::DropDecorator | Operator::DropContext | Operator::DropAwait => {
             "no test needs this code"
         }

@@ -16,7 +16,7 @@ use crate::language::Frontend;
 
 pub(crate) const FRONTEND: Frontend = Frontend {
     decode: parse::decode,
-    parse: parse::parse,
+    parse: |_, bytes| parse::parse(bytes),
     candidates: operators::candidates,
     noise: noise::rule,
     place: placer::place,

@@ -29,7 +29,7 @@ const DEEPEST: usize = 500;
 
 pub(crate) const FRONTEND: Frontend = Frontend {
     decode,
-    parse,
+    parse: |_, bytes| parse(bytes),
     candidates: walk::candidates,
     noise,
     place: placer::place,

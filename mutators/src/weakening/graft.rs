@@ -84,14 +84,14 @@ fn departed(language: Language, sources: &[FileChange]) -> BTreeSet<String> {
     let deleted = sources.iter().filter(|file| file.new.is_none());
     let mut gone: BTreeSet<_> =
         deleted.filter_map(|file| Some(Path::new(file.path).file_stem()?.to_str()?.to_owned())).collect();
-    for old in sources.iter().filter_map(|file| parse(language, file.old?)) {
+    for old in sources.iter().filter_map(|file| parse(file.path, language, file.old?)) {
         for words in units(&old).map(Unit::words) {
             gone.extend(words.windows(2).filter(|pair| DEFINING.contains(&pair[0])).map(|pair| pair[1].to_owned()));
         }
         let constants = old.outline.scopes[0].units.iter().filter(|unit| unit.defines);
         gone.extend(constants.filter_map(|unit| Some(unit.tokens.first()?.text.clone())).filter(|name| name != "pub"));
     }
-    for new in sources.iter().filter_map(|file| parse(language, file.new?)) {
+    for new in sources.iter().filter_map(|file| parse(file.path, language, file.new?)) {
         units(&new).flat_map(Unit::words).for_each(|word| _ = gone.remove(word));
     }
     gone

@@ -56,18 +56,18 @@ pub(crate) enum Role {
 
 const DIALECTS: &[&Dialect] = &[&python::DIALECT, &rust::DIALECT];
 
-fn parse(language: Language, bytes: &[u8]) -> Option<Parsed> {
-    (bytes.len() <= LARGEST_FILE).then(|| (language.frontend().parse)(bytes).ok()).flatten()
+fn parse(path: &str, language: Language, bytes: &[u8]) -> Option<Parsed> {
+    (bytes.len() <= LARGEST_FILE).then(|| (language.frontend().parse)(path, bytes).ok()).flatten()
 }
 
 fn read(language: Language, bytes: &[u8]) -> Option<(&'static Dialect, Parsed)> {
-    Some((DIALECTS.iter().find(|dialect| dialect.language == language)?, parse(language, bytes)?))
+    Some((DIALECTS.iter().find(|dialect| dialect.language == language)?, parse("", language, bytes)?))
 }
 
 impl Analysis {
     /// The mutants of whole functions, by qualified name, in a file that need not have changed.
     pub fn of_functions(path: &str, language: Language, bytes: &[u8], names: &BTreeSet<String>) -> Option<Self> {
-        let parsed = parse(language, bytes)?;
+        let parsed = parse(path, language, bytes)?;
         let is_wanted = |name: &str| {
             names.contains(name) || name.match_indices('.').any(|(outer, _)| names.contains(&name[..outer]))
         };

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use diffmut_mutators::Account;
+pub(crate) use diffmut_runners::NO_TESTS;
 use diffmut_runners::{Captured, PlainResult};
 
 use crate::evidence::{Check, CheckStatus, CommandRecord, FileRecord, MutantRecord, Status, counted};
 
-pub(crate) const NO_TESTS: &str = "no tests were found; add some, or set `test_command` in diffmut.toml";
 pub(crate) const NONE_COMPILES: &str =
     "no mutant compiles, so nothing was measured; run `diffmut show ID` on one to see why";
 pub(crate) const ALL_SKIPPED: &str = "every test was skipped; make at least one run here";

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use diffmut_mutators::Language;
-use diffmut_runners::{Project, Python, Runner, Rust};
+use diffmut_runners::{Node, Project, Python, Runner, Rust, node_home};
 
 use crate::change::File;
 use crate::scope::{Class, Classifier};
@@ -19,7 +19,8 @@ pub(crate) type Home = (Language, PathBuf);
 pub(crate) struct Projects<'a> {
     workspace: &'a Workspace,
     settings: &'a Settings,
-    python_tests: Vec<&'a str>,
+    tests: Vec<(Language, &'a str)>,
+    node_packages: Vec<&'a Path>,
     /// Every project that has, or may have, tests of its own.
     homes: BTreeSet<Home>,
 }
@@ -28,9 +29,12 @@ impl<'a> Projects<'a> {
     pub fn survey(workspace: &'a Workspace, snapshot: &'a Snapshot, settings: &'a Settings) -> Self {
         let classifier = Classifier::new(&workspace.root, settings, snapshot);
         let paths = || snapshot.files.keys().map(String::as_str);
-        let is_test =
-            |path: &&str| path.ends_with(".py") && classifier.by_path(path) == Class::Test(Some(Language::Python));
-        let python_tests: Vec<_> = paths().filter(is_test).collect();
+        let as_test = |path: &'a str| match Path::new(path).extension().map(|_| classifier.by_path(path))? {
+            Class::Test(Some(language)) if language != Language::Rust => Some((language, path)),
+            _ => None,
+        };
+        let tests: Vec<_> = paths().filter_map(as_test).collect();
+        let python_tests: Vec<_> = tests.iter().filter(|test| test.0 == Language::Python).map(|test| test.1).collect();
         let marked = |markers: &[&str]| -> Vec<&Path> {
             let is_marker = |path: &&str| markers.iter().any(|marker| Path::new(path).ends_with(marker));
             let own = paths()
@@ -49,10 +53,37 @@ impl<'a> Projects<'a> {
         homes.extend(packages.map(|folder| (Language::Python, folder.to_owned())));
         // Python tests need no marker, but those among a crate's files are more likely its helpers.
         let is_stray = |test: &&str| !homes.iter().any(|(_, folder)| Path::new(test).starts_with(folder));
-        if python_tests.iter().any(is_stray) || (homes.is_empty() && settings.test_command.is_some()) {
+        if python_tests.iter().any(is_stray) {
             homes.insert((Language::Python, PathBuf::new()));
         }
-        Self { workspace, settings, python_tests, homes }
+        let mut node_packages = marked(&[Node::MARKER]);
+        node_packages.retain(|folder| !classifier.is_borrowed_or_sample(folder));
+        let mut projects = Self { workspace, settings, tests, node_packages, homes };
+        let node_homes: BTreeSet<_> =
+            projects.node_packages.iter().map(|package| projects.node_home(package)).collect();
+        // A package that is not installed here is tested only when its own code changes.
+        let ready = node_homes.into_iter().filter(|home| {
+            let has_tests =
+                projects.tests.iter().any(|test| test.0 == home.0 && Path::new(test.1).starts_with(&home.1));
+            Node::is_ready(&workspace.root.join(&home.1), has_tests)
+        });
+        let ready: Vec<_> = ready.collect();
+        projects.homes.extend(ready);
+        if projects.homes.is_empty() && settings.test_command.is_some() {
+            projects.homes.insert((Language::Python, PathBuf::new()));
+        }
+        projects
+    }
+
+    /// In a repository that has tests in another language, the command from the settings is theirs.
+    fn command(&self, language: Language) -> Option<&String> {
+        let is_own = language != Language::JavaScript || self.homes.iter().all(|home| home.0 == language);
+        self.settings.test_command.as_ref().filter(|_| is_own || self.tests.iter().all(|test| test.0 == language))
+    }
+
+    fn node_home(&self, package: &Path) -> Home {
+        let at_root = self.command(Language::JavaScript).is_some();
+        (Language::JavaScript, if at_root { PathBuf::new() } else { node_home(&self.workspace.root, package) })
     }
 
     /// The nearest project of a language around a file.
@@ -62,7 +93,11 @@ impl<'a> Projects<'a> {
 
     /// The project whose tests judge a source file.
     pub fn owner(&self, language: Language, path: &str) -> Home {
-        self.nearest(language, path).unwrap_or((language, PathBuf::new()))
+        let package = Path::new(path).ancestors().find(|folder| self.node_packages.contains(folder));
+        match package.filter(|_| language == Language::JavaScript) {
+            Some(package) => self.node_home(package),
+            None => self.nearest(language, path).unwrap_or((language, PathBuf::new())),
+        }
     }
 
     /// The projects whose tests must run, each with the changed files that concern it. A change outside all projects
@@ -94,17 +129,16 @@ impl<'a> Projects<'a> {
     }
 
     pub fn project(&self, (language, folder): &Home, changed_files: Vec<String>, arguments: &[String]) -> Project {
-        let tests = self
-            .python_tests
-            .iter()
-            .filter(|test| *language == Language::Python && Path::new(test).starts_with(folder));
+        let tests = self.tests.iter().filter(|(own, test)| own == language && Path::new(test).starts_with(folder));
         Project {
             root: self.workspace.root.clone(),
             folder: folder.clone(),
             sibling_checkouts: self.workspace.git.iter().filter_map(|git| git.main_worktree()).collect(),
+            concerned: changed_files.clone(),
             changed_files,
-            test_files: tests.map(|test| test.to_string()).collect(),
-            command: self.settings.test_command.clone(),
+            test_files: tests.map(|(_, test)| test.to_string()).collect(),
+            packages: self.node_packages.iter().map(|folder| folder.to_path_buf()).collect(),
+            command: self.command(*language).cloned(),
             interpreter: self.settings.python.clone(),
             arguments: arguments.to_vec(),
         }
@@ -131,6 +165,6 @@ pub(crate) fn detect(language: Language, project: Project) -> Result<Box<dyn Run
     Ok(match language {
         Language::Python => Box::new(Python::detect(project)?),
         Language::Rust => Box::new(Rust::detect(project)?),
-        Language::JavaScript => anyhow::bail!("no test runner for JavaScript is known"),
+        Language::JavaScript => Box::new(Node::detect(project)?),
     })
 }

@@ -9,6 +9,7 @@ use similar::TextDiff;
 
 use crate::evidence::{Evidence, MutantRecord, Status};
 use crate::projects::{Projects, detect};
+use crate::scope::{Class, Classifier};
 use crate::settings::Settings;
 use crate::snapshot::Snapshot;
 use crate::verify::tree;
@@ -57,7 +58,11 @@ pub fn replay(workspace: &Workspace, evidence: &Evidence, mutant: &MutantRecord,
     let snapshot = Snapshot::take(workspace)?;
     let settings = Settings::load(workspace, evidence.scope.base.as_deref())?;
     let projects = Projects::survey(workspace, &snapshot, &settings);
-    let home = projects.owner(Language::of(&mutant.file), &mutant.file);
+    let language = match Classifier::new(&workspace.root, &settings, &snapshot).by_path(&mutant.file) {
+        Class::Source(language) | Class::Test(Some(language)) => language,
+        _ => Language::of(&mutant.file),
+    };
+    let home = projects.owner(language, &mutant.file);
     let project = projects.project(&home, vec![mutant.file.clone()], &evidence.plan.test_arguments);
     let mut copy = Copy::claim(&workspace.cache, tree(workspace, &snapshot, &settings)?, Vec::new())?;
     let command = detect(home.0, project)?.prepare(&mut copy)?;

@@ -129,6 +129,7 @@ fn run(
     for (home, files) in projects.touched(&change.files) {
         let sources = files.iter().filter(|file| file.analysis.is_some()).map(|file| file.changed.path.clone());
         let mut project = projects.project(&home, sources.collect(), &options.test_arguments);
+        project.concerned = files.iter().map(|file| file.changed.path.clone()).collect();
         let scene = Scene {
             workspace,
             snapshot,

@@ -70,6 +70,23 @@ impl Copy {
         }
     }
 
+    /// Adds something that the checkout has in another form, unless the copy has it already.
+    pub(crate) fn supply(&mut self, path: &Path, entry: Entry) {
+        let is_linked = |above: &Path| matches!(self.tree.entries.get(above), Some(Entry::Link(_)));
+        if !self.tree.entries.contains_key(path) && !path.ancestors().any(is_linked) {
+            self.files.plan(path, entry);
+        }
+    }
+
+    /// Lets a name in the temporary folder lead to a folder that is never emptied.
+    pub(crate) fn keep_temporary(&mut self, name: &str, folder: &Path) {
+        self.temporary.plan(name, Entry::Link(folder.into()));
+    }
+
+    pub(crate) fn append_to_instrumented(&mut self, text: &[u8]) {
+        self.instrumented.iter_mut().for_each(|(_, content)| *content = [content, text].concat().into());
+    }
+
     /// Undoes whatever the last run did, and puts `code` in place.
     pub(crate) fn reset(&mut self, code: Code) -> Result<()> {
         let wanted = match code {
@@ -90,10 +107,14 @@ impl Copy {
         self.files.sync()
     }
 
-    /// Keeps the files that loading the tests made, since forks of that process expect them.
-    pub(crate) fn adopt(&mut self) -> Result<()> {
-        self.adopted = [self.files.adopt()?, self.temporary.adopt()?];
-        Ok(())
+    /// Keeps the files that loading the tests made, since forks of that process expect them. Says whether any lies
+    /// among the project's.
+    pub(crate) fn adopt(&mut self) -> Result<bool> {
+        let files = self.files.adopt()?;
+        let any = !files.is_empty();
+        self.adopted[0].extend(files);
+        self.adopted[1].extend(self.temporary.adopt()?);
+        Ok(any)
     }
 
     pub(crate) fn disown(&mut self) {

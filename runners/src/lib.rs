@@ -11,6 +11,7 @@ mod copy;
 mod guard;
 mod in_place;
 mod mirror;
+mod node;
 mod omit;
 mod output;
 mod plain;
@@ -35,6 +36,7 @@ pub use copy::Copy;
 pub use guard::guard_if_asked;
 pub use in_place::InPlace;
 pub use mirror::Stamp;
+pub use node::{Node, node_home};
 pub use output::Captured;
 pub use plain::{PlainCommand, PlainResult, PlainSession};
 pub use python::Python;
@@ -45,6 +47,8 @@ pub use rust::{Rust, module_attributes};
 pub use stop::{Stop, Stopped};
 pub use tree::{Tree, is_store};
 
+pub const NO_TESTS: &str = "no tests were found; add some, or set `test_command` in diffmut.toml";
+
 /// What a runner is told of the project that it will test. Paths are relative to the checkout's root.
 #[derive(Clone, Debug, Default)]
 pub struct Project {
@@ -53,7 +57,11 @@ pub struct Project {
     /// Other checkouts of the same repository, which a shared environment may point at.
     pub sibling_checkouts: Vec<PathBuf>,
     pub changed_files: Vec<String>,
+    /// Every changed file that concerns the project, source or not.
+    pub concerned: Vec<String>,
     pub test_files: Vec<String>,
+    /// The folders of the checkout's Node packages.
+    pub packages: Vec<PathBuf>,
     /// The test command from the settings, if any.
     pub command: Option<String>,
     pub interpreter: Option<PathBuf>,

@@ -182,7 +182,7 @@ impl Mirror {
                 _ => self.written.get(&path) == Some(&(*identity, Stamp::of(&metadata))),
             });
             let enter = match planned {
-                Some((path, _)) => intact.insert(path) && metadata.is_dir(),
+                Some((path, (entry, _))) => intact.insert(path) && matches!(entry, Entry::Folder),
                 None => found.file_name() != BYTECODE && stranger(&path, &metadata)?,
             };
             if enter {

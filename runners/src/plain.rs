@@ -71,8 +71,8 @@ pub struct PlainSession(pub PlainCommand);
 impl Session for PlainSession {
     fn collect(&mut self, _: &mut Copy, _: &Stop) -> Result<Result<Collection, Captured>> {
         let name = self.0.display.clone();
-        let test = Test { id: name.clone(), function: name.clone(), name, file: String::new() };
-        Ok(Ok(Collection { tests: vec![test], hits: Vec::new(), isolated: false }))
+        let test = Test { id: name.clone(), function: name.clone(), name, file: String::new(), realm: 0 };
+        Ok(Ok(Collection { tests: vec![test], ..Collection::default() }))
     }
 
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {

@@ -138,6 +138,11 @@ impl Supervised {
         }
     }
 
+    pub fn end_descendant(&self, id: i32) {
+        let found = self.descendants().into_iter().find(|descendant| descendant.as_raw_nonzero().get() == id);
+        found.inspect(|&descendant| _ = kill_process(descendant, Signal::KILL));
+    }
+
     /// Tells the command that no request will follow, and gives it a moment to clean up.
     pub fn dismiss(&mut self, grace: Duration) {
         let _ = self.socket.get_ref().shutdown(Shutdown::Write);

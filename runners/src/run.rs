@@ -19,9 +19,12 @@ pub struct Test {
     pub name: String,
     /// Relative to the checkout's root.
     pub file: String,
+    /// Tests in different realms share no module's state.
+    #[serde(default)]
+    pub realm: usize,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Collection {
     /// In the framework's own order.
     pub tests: Vec<Test>,
@@ -29,6 +32,11 @@ pub struct Collection {
     pub hits: Vec<u32>,
     /// Whether the baseline gives each test a process of its own, so that no cache hides what it reaches.
     pub isolated: bool,
+    /// Where it costs as much to list tests as to run them, `tests` is empty and this many realms are to be explored.
+    /// Such a session loads a realm anew for each run, in a process that earlier runs have used.
+    pub realms: usize,
+    /// Whether the plain command would refuse an edit that has a type error.
+    pub checks_types: bool,
 }
 
 /// The latest point from which a run may start. A session starts earlier where it must.
@@ -69,6 +77,8 @@ pub enum OnFailure {
     KeepGoing,
     /// Ask the observer for retries, and watch them.
     Retry,
+    /// Stop, but ask the observer for retries of the tests that pass.
+    Revisit,
 }
 
 pub struct Run<'a> {
@@ -83,6 +93,18 @@ pub struct Run<'a> {
     pub open_ended: bool,
     /// Whether test files that hold none of the tests may stay unloaded.
     pub narrow: bool,
+    /// A realm to run whole, in place of `tests`.
+    pub explores: Option<usize>,
+    /// Realms that start in a new process, whatever `start` allows.
+    pub apart: Vec<usize>,
+}
+
+impl<'a> Run<'a> {
+    /// One that stops at the first failure.
+    pub fn new(code: Code<'a>, start: Start, tests: Vec<&'a Test>, limits: Limits<'a>) -> Self {
+        let (on_failure, watch, open_ended, narrow, explores, apart) = Default::default();
+        Self { code, start, tests, limits, on_failure, watch, open_ended, narrow, explores, apart }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -112,6 +134,10 @@ pub struct TestResult {
 }
 
 impl TestResult {
+    pub fn is_red(&self) -> bool {
+        matches!(self.outcome, TestOutcome::Failed | TestOutcome::Refused)
+    }
+
     pub(crate) fn bare(outcome: TestOutcome, detail: &str) -> Self {
         let (hits, shared_hits, duration) = Default::default();
         Self { outcome, detail: detail.to_owned(), hits, shared_hits, shared_ms: 0, rounds: 0, duration }
@@ -120,6 +146,17 @@ impl TestResult {
 
 /// Hears of a run as it goes.
 pub trait Observer {
+    /// A realm has loaded, and reported these keys.
+    fn loaded(&mut self, _hits: &[u32], _took: Duration) {}
+
+    /// Comes before the result of each test of a realm that is being explored.
+    fn found(&mut self, _test: Test) {}
+
+    /// The most retries that a test may be given.
+    fn spare_turns(&self, _position: usize) -> usize {
+        0
+    }
+
     fn finished(&mut self, _position: usize, _result: &TestResult) {}
 
     /// After a failure in a run that allows retries: the switches with which to run that test again in the same
@@ -165,6 +202,10 @@ pub struct Outcome {
     pub retries: Vec<TestResult>,
     /// Keys reported before the first test and after the last.
     pub stray_hits: Vec<u32>,
+    /// Whether the tests left something running that might keep their process from ending.
+    pub leaks: bool,
+    /// For whoever wonders where the time goes.
+    pub remark: Option<String>,
     /// Whether the tests may touch something that other copies' tests touch too. True unless they were watched.
     pub shares: bool,
     pub peak_memory: u64,
@@ -181,6 +222,8 @@ impl Outcome {
             results,
             retries,
             stray_hits,
+            leaks: false,
+            remark: None,
             shares: true,
             peak_memory: 0,
             output,

@@ -11,7 +11,7 @@ use crate::copy::Copy;
 use crate::output::Captured;
 use crate::process::{Heard, Launch, Supervised};
 use crate::protocol::{Event, Greeting, MoreTests, Request, Retry};
-use crate::run::{Code, Collection, Ending, Observer, Outcome, Run, Start, TestOutcome};
+use crate::run::{Code, Collection, Ending, Observer, Outcome, Run, Start, TestResult};
 use crate::stop::Stop;
 
 /// No suite takes this long to load.
@@ -92,7 +92,7 @@ impl Session for ShimSession {
             self.server =
                 Some(Server { process, warm, load, tidy: tidy && warm, hit_on_load: !hits.is_empty(), wards });
         }
-        Ok(Ok(Collection { tests, hits, isolated }))
+        Ok(Ok(Collection { tests, hits, isolated, ..Collection::default() }))
     }
 
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {
@@ -192,7 +192,7 @@ fn follow(
     if leader.is_none() && cause.is_none() && !outcome.loaded {
         bail!("a test process ended before it started its run:\n{}", process.take_output().text);
     }
-    let failed = outcome.results.iter().any(|r| matches!(r.outcome, TestOutcome::Failed | TestOutcome::Refused));
+    let failed = outcome.results.iter().any(TestResult::is_red);
     outcome.ending = cause.unwrap_or(match done {
         Some(_) if failed => Ending::Finished,
         Some(false) if code == 0 => Ending::Finished,

@@ -93,7 +93,7 @@ class Two:
     fn changed(new: &str) -> Vec<&'static str> {
         let test = |name: &str| {
             let function = format!("t.py::{name}");
-            Test { id: function.clone(), name: function.clone(), function, file: "t.py".into() }
+            Test { id: function.clone(), name: function.clone(), function, file: "t.py".into(), realm: 0 }
         };
         ["test_a", "One::test_b", "Two::test_b"]
             .into_iter()

@@ -149,6 +149,8 @@ impl<'a> Bench<'a> {
             watch: false,
             open_ended: false,
             narrow: true,
+            explores: None,
+            apart: Vec::new(),
         };
         let outcome = self.session.run(&mut self.copy, &run, &mut (), self.stop)?;
         let detail = last_lines(&outcome.output.text);

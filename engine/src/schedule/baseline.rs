@@ -9,10 +9,10 @@ use diffmut_runners::{
 };
 
 use super::ledger::{Fate, Phase, State};
-use super::suite::{Suite, TestId, Trust};
+use super::suite::{Needs, Suite, TestId, Trust};
 use super::trial::{Manner, Variant};
 use super::worker::Worker;
-use super::{Context, order};
+use super::{Context, explore, order};
 use crate::checks::{ALL_SKIPPED, NO_TESTS, Tests};
 use crate::progress::Progress;
 
@@ -34,7 +34,7 @@ struct Recorder<'a> {
     shared: bool,
 }
 
-fn is_green(outcome: TestOutcome) -> bool {
+pub(super) fn is_green(outcome: TestOutcome) -> bool {
     matches!(outcome, TestOutcome::Passed | TestOutcome::Skipped)
 }
 
@@ -67,63 +67,52 @@ fn claim(state: &mut State) -> Option<Vec<TestId>> {
 impl Recorder<'_> {
     /// Whether every test that the run was given passed.
     fn run(&mut self, worker: &mut Worker) -> Result<(bool, Outcome)> {
-        let (code, start) = (Code::Switched(&[]), if self.shared { Start::Warm } else { Start::Fresh });
-        let outcome = unhurried(self.context, worker, code, start, self.tests.clone(), self.shared, self)?;
-        let suite = &mut self.context.ledger.lock().suite;
-        suite.record_strays(&outcome.stray_hits);
-        suite.setup =
-            suite.setup.max(Duration::from_millis(outcome.results.iter().map(|result| result.shared_ms).sum()));
-        suite.peak_memory = suite.peak_memory.max(outcome.peak_memory);
+        let all = self.context.ledger.lock().suite.tests.clone();
+        let tests = self.tests.iter().map(|&test| &all[test]).collect();
+        let run = match (self.shared, unhurried(worker, Code::Switched(&[]), Start::Fresh)) {
+            (true, run) => Run { tests, start: Start::Warm, on_failure: OnFailure::Stop, open_ended: true, ..run },
+            (false, run) => Run { tests, ..run },
+        };
+        let outcome = worker.run(self.context.task, "the baseline", &run, self)?;
+        self.context.ledger.lock().suite.record_run(&outcome);
         let whole = outcome.ending == Ending::Finished && outcome.results.len() == self.tests.len();
         Ok((whole && outcome.results.iter().all(|result| is_green(result.outcome)), outcome))
     }
 }
 
-fn unhurried(
-    context: &Context,
-    worker: &mut Worker,
-    code: Code,
-    start: Start,
-    tests: Vec<TestId>,
-    shared: bool,
-    observer: &mut dyn Observer,
-) -> Result<Outcome> {
-    let all = context.ledger.lock().suite.tests.clone();
-    let limit = if worker.switched { TEST_LIMIT } else { COMMAND_LIMIT };
-    let limits = Limits { load: limit, test: &|_| limit, rounds: None, memory: None };
-    let tests = tests.into_iter().map(|test| &all[test]).collect();
-    let run = Run {
-        code,
-        start,
-        tests,
-        limits,
-        on_failure: if shared { OnFailure::Stop } else { OnFailure::KeepGoing },
-        watch: false,
-        open_ended: shared,
-        narrow: false,
-    };
-    worker.run(context.task, "the baseline", &run, observer)
+/// A run of no tests yet, with all the time that they may need.
+pub(super) fn unhurried<'a>(worker: &Worker, code: Code<'a>, start: Start) -> Run<'a> {
+    let test: &dyn Fn(usize) -> Duration = if worker.switched { &|_| TEST_LIMIT } else { &|_| COMMAND_LIMIT };
+    let limits = Limits { load: test(0), test, rounds: None, memory: None };
+    Run { on_failure: OnFailure::KeepGoing, ..Run::new(code, start, Vec::new(), limits) }
 }
 
 /// Loads the tests, and runs test files until none is left to take.
 pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
     let (ledger, started) = (&context.ledger, Instant::now());
     let collection = worker.session.collect(&mut worker.copy, &context.task.options.stop)?;
-    let Some(collection) = collection.ok().filter(|collection| !collection.tests.is_empty()) else {
+    let Some(collection) = collection.ok().filter(|found| !found.tests.is_empty() || found.realms > 0) else {
         ledger.halt();
         return Ok(());
     };
     let mut state = ledger.lock();
     if !std::mem::replace(&mut state.collected, true) {
+        state.unexplored = (0..collection.realms).collect();
         state.suite = Suite::new(collection, started.elapsed());
-        order::measure_distances(&mut state.suite, context.task.files);
+        order::measure_distances(&mut state.suite, 0, context.task.files);
         state.unclaimed = state.suite.files(&state.suite.all()).into();
     }
-    let Some(tests) = claim(&mut state) else { return Ok(()) };
+    let tests = claim(&mut state);
+    if tests.is_none() && state.unexplored.is_empty() {
+        return Ok(());
+    }
     state.baseline_runs += 1;
     state.baseline_shares += 1;
     drop(state);
-    let (green, _) = Recorder { context, tests, shared: true }.run(worker)?;
+    let green = match tests {
+        Some(tests) => Recorder { context, tests, shared: true }.run(worker)?.0,
+        None => explore::take_part(context, worker)?,
+    };
     let mut state = ledger.lock();
     state.baseline_runs -= 1;
     let any_ran = state.suite.facts.iter().any(|facts| facts.outcome == Some(TestOutcome::Passed));
@@ -158,31 +147,35 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
         (state.tested, state.baseline_shares, state.queue) = (0, 1, (0..state.fates.len()).collect());
         state.fates.fill(Fate::Open);
         state.tried_early.clear();
+        state.unmet.clear();
         state.controls.clear();
         state.suite.all()
     };
-    let (green, serial) = Recorder { context, tests: all, shared: false }.run(worker)?;
-    if serial.ending == Ending::Quit {
-        return unsteady("a test ends the process before the other tests have run; mend it");
-    }
-    let failures = |outcome: &Outcome| -> HashSet<TestId> {
-        outcome
-            .results
-            .iter()
-            .enumerate()
-            .filter(|(_, result)| !is_green(result.outcome))
-            .map(|(test, _)| test)
-            .collect()
+    let failures = |outcome: &Outcome, tests: &[TestId]| -> HashSet<TestId> {
+        let results = tests.iter().zip(&outcome.results);
+        results.filter(|(_, result)| !is_green(result.outcome)).map(|(test, _)| *test).collect()
     };
-    let red = failures(&serial);
-    // A compiled language's session has no plain code to turn to.
-    if !green && (serial.ending != Ending::Finished || red.is_empty() || task.runner.compiler().is_some()) {
-        return Ok(Baseline::Unusable);
-    }
+    let red = if ledger.lock().suite.reloads() {
+        explore::despite_failures(context, worker)?
+    } else {
+        let (green, serial) = Recorder { context, tests: all.clone(), shared: false }.run(worker)?;
+        if serial.ending == Ending::Quit {
+            return unsteady("a test ends the process before the other tests have run; mend it");
+        }
+        let red = failures(&serial, &all);
+        // A compiled language's session has no plain code to turn to.
+        (green || (serial.ending == Ending::Finished && !red.is_empty() && task.runner.compiler().is_none()))
+            .then_some(red)
+    };
+    let Some(red) = red else { return Ok(Baseline::Unusable) };
     let mut on_plain_code = |edits: &Overlay| {
-        let all = ledger.lock().suite.all();
-        unhurried(context, worker, Code::Plain(edits), Start::Fresh, all, false, &mut ())
-            .map(|outcome| failures(&outcome))
+        let state = ledger.lock();
+        let (all, red) = (state.suite.tests.clone(), Vec::from_iter(red.iter().copied()));
+        let chosen = state.suite.with_needs(&red, Needs::TheWholeSuite);
+        drop(state);
+        let tests = chosen.iter().map(|&test| &all[test]).collect();
+        let run = Run { tests, ..unhurried(worker, Code::Plain(edits), Start::Fresh) };
+        worker.run(task, "the baseline", &run, &mut ()).map(|outcome| failures(&outcome, &chosen))
     };
     let mut readers = HashSet::new();
     if !red.is_empty() {
@@ -195,7 +188,7 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
     }
     let mut state = ledger.lock();
     for (test, facts) in state.suite.facts.iter_mut().enumerate() {
-        facts.trust = match outcomes[test] {
+        facts.trust = match outcomes.get(test).copied().flatten() {
             _ if readers.contains(&test) => Trust::ReadsSource,
             _ if red.contains(&test) => Trust::NeedsPlainCode,
             Some(first) if !is_green(first) => Trust::Touchy,
@@ -211,6 +204,11 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
 pub(super) fn in_one_piece(context: &Context, worker: &mut Worker) -> Result<Option<Tests>> {
     let state = context.ledger.lock();
     let has_gap = state.fates.iter().any(|fate| matches!(fate, Fate::Survived | Fate::Uncovered));
+    // Only the plain command has the project's own isolation, builds and type checks.
+    if state.suite.reloads() {
+        drop(state);
+        return if has_gap || context.task.aside { Ok(None) } else { plain_verdict(context, worker) };
+    }
     let (needed, all) =
         (state.baseline_shares > 1 && !has_gap && context.task.runner.compiler().is_none(), state.suite.all());
     drop(state);

@@ -38,6 +38,8 @@ pub(super) fn control_killers(context: &Context, workers: &mut [Worker]) -> Resu
             Ok(())
         })?;
         for (number, key) in doubtful.into_inner() {
+            let start = if context.reuses_process(key.start) { Start::Fresh } else { key.start };
+            let key = &ControlKey { start, ..key.clone() };
             if let (false, Some(&test)) =
                 (context.run_control(&mut workers[*number], key, false)?.passed, key.tests.last())
             {

@@ -30,6 +30,8 @@ pub(super) enum Finding {
     Passes(TestId),
     /// The test fails by itself. The suite now knows what it needs, or that it cannot be trusted.
     TestIsToBlame,
+    /// What earlier runs left in the process could be the cause, so only a new one can tell.
+    ProcessInDoubt,
 }
 
 enum Repeat {
@@ -46,7 +48,7 @@ impl Suspicion {
     }
 
     /// The failing test alone, then with all that ran before it.
-    fn selections(&self) -> Vec<&[TestId]> {
+    pub fn selections(&self) -> Vec<&[TestId]> {
         let mut selections = match self.failure.position {
             Some(position) => vec![&self.tests[position..=position], &self.tests[..=position]],
             None => vec![&self.tests[..1], &self.tests[..]],
@@ -91,6 +93,7 @@ impl Context<'_> {
         }
 
         match (last, suspicion.test()) {
+            _ if self.reuses_process(suspicion.start) => Ok(Finding::ProcessInDoubt),
             // No other worker can be ruled out yet, so it is all gone through again alone.
             (Repeat::Passes, _) | (_, None) if !worker.alone => Ok(Finding::Fate(Fate::Deferred(suspicion.clone()))),
             (Repeat::Passes, Some(test)) if !suspicion.alone => Ok(Finding::Passes(test)),
@@ -167,7 +170,17 @@ impl Context<'_> {
         Ok(again.is_some_and(|again| again.position.map(|position| key.tests[position]) == suspicion.test()))
     }
 
+    pub(super) fn reuses_process(&self, start: Start) -> bool {
+        start != Start::Fresh && self.ledger.lock().suite.reloads()
+    }
+
     fn control(&self, worker: &mut Worker, key: &ControlKey) -> Result<Control> {
+        // An earlier control says nothing of what the process has been through since.
+        if self.reuses_process(key.start) {
+            let control = self.run_control(worker, key, false)?;
+            self.ledger.lock().controls.insert(key.clone(), control);
+            return Ok(control);
+        }
         let known = self.ledger.lock().controls.get(key).copied();
         if let Some(known) = known.filter(|known| known.passed || known.alone || !known.shares || !worker.alone) {
             return Ok(known);
@@ -232,7 +245,9 @@ pub(super) fn settle_deferred(context: &Context, worker: &mut Worker) -> Result<
         let Fate::Deferred(suspicion) = context.ledger.lock().fates[mutant].clone() else { continue };
         let fate = match context.confirm(worker, mutant, &suspicion)? {
             Finding::Fate(fate) => fate,
-            Finding::Passes(_) | Finding::TestIsToBlame => context.judge_alone(worker, mutant)?,
+            Finding::Passes(_) | Finding::TestIsToBlame | Finding::ProcessInDoubt => {
+                context.judge_alone(worker, mutant)?
+            }
         };
         context.settle(mutant, fate);
     }

@@ -1,6 +1,6 @@
 //! Takes one mutant through ever wider sets of tests, until one fails or none is left.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -11,6 +11,7 @@ use super::Context;
 use super::confirm::{Finding, Suspicion};
 use super::ledger::{Fate, MutantId, Phase, State};
 use super::suite::{Needs, TestId, Trust};
+use super::sweep::Echo;
 use super::trial::{Manner, Variant};
 use super::worker::Worker;
 use crate::progress::Progress;
@@ -115,9 +116,11 @@ impl Context<'_> {
         };
         let affected = suite.affected(switch);
         let untried = affected.iter().copied().filter(|test| !tried.contains(test)).collect();
-        let (start, tests) = match on_load {
-            true => (Start::Load, self.probable_killers(&state, mutant)),
-            false => (Start::Warm, self.likeliest_first(&state, mutant, untried)),
+        let (start, (tests, unmet)) = match (suite.reloads(), on_load) {
+            (false, true) => (Start::Load, (self.probable_killers(&state, mutant), Vec::new())),
+            (false, false) => (Start::Warm, (self.likeliest_first(&state, mutant, untried), Vec::new())),
+            (true, true) if affected.is_empty() => (Start::Warm, (self.probable_killers(&state, mutant), Vec::new())),
+            (true, _) => (Start::Warm, suite.first_loads(&self.likeliest_first(&state, mutant, untried))),
         };
         drop(state);
         if let Some(fate) = known {
@@ -125,6 +128,10 @@ impl Context<'_> {
         }
         match self.pursue(worker, mutant, &Variant::Switched(vec![mutant]), start, &tests)? {
             Pursuit::Ended(fate) => Ok(fate),
+            Pursuit::Passed { .. } if !unmet.is_empty() => {
+                self.ledger.lock().unmet.insert(mutant, unmet);
+                Ok(Fate::Wide)
+            }
             Pursuit::Passed { missed_site }
                 if on_load || self.may_hide(worker, mutant, switch, &affected, missed_site)? =>
             {
@@ -145,8 +152,15 @@ impl Context<'_> {
         if let Some(complaint) = self.task.runner.rejects(&edit[0].1)? {
             return Ok(Fate::Unviable(complaint));
         }
-        let all = self.ledger.lock().suite.all();
-        Ok(match self.pursue(worker, mutant, &Variant::Edited(edit), Start::Fresh, &all)? {
+        let state = self.ledger.lock();
+        let (mut start, mut tests) = (Start::Fresh, state.suite.all());
+        if state.suite.reloads() {
+            let has_switch = self.subjects[mutant].switch.is_some();
+            tests.retain(|&test| !has_switch || state.suite.facts[test].trust == Trust::NeedsPlainCode);
+            (start, tests) = (Start::Warm, self.likeliest_first(&state, mutant, tests));
+        }
+        drop(state);
+        Ok(match self.pursue(worker, mutant, &Variant::Edited(edit), start, &tests)? {
             Pursuit::Ended(fate) => fate,
             Pursuit::Passed { .. } => Fate::Survived,
         })
@@ -183,7 +197,11 @@ impl Context<'_> {
                     results.any(|(test, result)| reaching.contains(test) && !result.hits.contains(&switch.site));
             }
             passed.extend(&tests[..cleared]);
-            let Some(failure) = trial.failure else { continue };
+            missed_site |= trial.outcome.leaks;
+            let Some(mut failure) = trial.failure else { continue };
+            let first = self.ledger.lock().suite.start_of_load(&tests, failure.position.unwrap_or(0));
+            failure.position = failure.position.map(|position| position - first);
+            let tests = tests[first..].to_vec();
             let suspicion = Suspicion {
                 variant: variant.clone(),
                 start,
@@ -197,6 +215,17 @@ impl Context<'_> {
                 Finding::Fate(fate) => return Ok(Pursuit::Ended(fate)),
                 Finding::Passes(test) => _ = passed.insert(test),
                 Finding::TestIsToBlame => {}
+                Finding::ProcessInDoubt => {
+                    let doubted = suspicion.selections().pop().unwrap_or_default();
+                    if let ended @ Pursuit::Ended(_) = self.pursue(worker, mutant, variant, Start::Fresh, doubted)? {
+                        return Ok(ended);
+                    }
+                    passed.extend(doubted);
+                    let suite = &mut self.ledger.lock().suite;
+                    let realm = &mut suite.realms[suite.tests[doubted[0]].realm];
+                    realm.strikes +=
+                        u8::from(suite.facts[doubted[doubted.len() - 1]].needs == needs && realm.strikes < 9);
+                }
             }
         }
         let suite = &self.ledger.lock().suite;
@@ -246,25 +275,38 @@ impl Context<'_> {
         if suite.isolated || missed_site || suite.is_shared(switch) {
             return Ok(!suite.isolated);
         }
-        if affected.len() == suite.tests.len() || self.subjects[mutant].mutant.lingers {
-            return Ok(affected.len() < suite.tests.len());
+        let exposed = suite.exposed(Some(switch));
+        let met_all = affected.len() == exposed.len();
+        if met_all || self.subjects[mutant].mutant.lingers {
+            return Ok(!met_all);
         }
         // A cache shows when a test runs twice: the second time, it does not reach the site.
         let sample = suite.sample(affected, Duration::from_millis(10).max(suite.cost(&suite.all()) / 100));
-        let twice: Vec<_> =
-            sample.iter().filter(|&&test| suite.facts[test].echo.is_none()).flat_map(|&test| [test, test]).collect();
+        let unheard: Vec<_> = sample.iter().copied().filter(|&test| suite.facts[test].echo.is_none()).collect();
         drop(state);
-        if !twice.is_empty() {
-            let manner = Manner { on_failure: OnFailure::KeepGoing, ..Manner::default() };
-            let results =
-                self.trial(worker, &Variant::Switched(Vec::new()), Start::Warm, &twice, manner)?.outcome.results;
-            let suite = &mut self.ledger.lock().suite;
-            for (at, &test) in twice.iter().enumerate().skip(1).step_by(2) {
-                suite.facts[test].echo =
-                    Some(results.get(at).into_iter().flat_map(|result| result.hits.clone()).collect());
-            }
+        if !unheard.is_empty() {
+            self.hear_echoes(worker, unheard)?;
         }
         let suite = &self.ledger.lock().suite;
         Ok(sample.iter().any(|&test| !suite.facts[test].echo.as_ref().is_some_and(|keys| keys.contains(&switch.site))))
+    }
+
+    fn hear_echoes(&self, worker: &mut Worker, mut tests: Vec<TestId>) -> Result<()> {
+        let (unmutated, mut echo) = (Variant::Switched(Vec::new()), Echo(HashMap::new()));
+        if self.ledger.lock().suite.reloads() {
+            tests.sort_unstable();
+            let manner = Manner { on_failure: OnFailure::Revisit, ..Manner::default() };
+            self.observed_trial(worker, &unmutated, Start::Warm, &tests, manner, &mut echo)?;
+        } else {
+            let twice: Vec<_> = tests.iter().flat_map(|&test| [test, test]).collect();
+            let manner = Manner { on_failure: OnFailure::KeepGoing, ..Manner::default() };
+            let results = self.trial(worker, &unmutated, Start::Warm, &twice, manner)?.outcome.results;
+            echo.0.extend(results.into_iter().skip(1).step_by(2).map(|result| result.hits).enumerate());
+        }
+        let suite = &mut self.ledger.lock().suite;
+        for (at, &test) in tests.iter().enumerate() {
+            suite.facts[test].echo = Some(echo.0.remove(&at).into_iter().flatten().collect());
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The state that the workers share, behind one lock.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use diffmut_runners::{Start, TestOutcome};
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -79,6 +79,7 @@ pub(super) struct State {
     pub was_green: bool,
     /// Test files that no worker has taken yet.
     pub unclaimed: VecDeque<Vec<TestId>>,
+    pub unexplored: VecDeque<usize>,
     pub baseline_runs: usize,
     /// How many processes the baseline was spread over.
     pub baseline_shares: usize,
@@ -87,6 +88,8 @@ pub(super) struct State {
     pub queue_sorted: bool,
     /// Mutants that an idle worker has tried, or is trying, while the baseline ran.
     pub tried_early: HashMap<MutantId, Vec<TestId>>,
+    /// The reaching tests that mutants have yet to meet, in loads that they share.
+    pub unmet: BTreeMap<MutantId, Vec<TestId>>,
     pub fates: Vec<Fate>,
     pub controls: HashMap<ControlKey, Control>,
 }

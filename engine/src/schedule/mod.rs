@@ -2,6 +2,7 @@
 //!
 //! 1. `baseline`: the workers share one run of the tests, which records what each test reaches.
 //! 2. `judge`: each mutant meets the tests that reach it, the likeliest killers first. Idle workers start early.
+//!    Where test files load apart, `sweep` lets the mutants that are left share the loads.
 //! 3. `wide`: survivors that other tests could still notice share runs of the whole suite.
 //! 4. `confirm`: kills that a clash between workers could explain are repeated with no other worker running.
 //! 5. `closing`: every killer must still pass without a mutant, or it loses its kills.
@@ -10,13 +11,16 @@ mod baseline;
 mod closing;
 mod compile;
 mod confirm;
+mod explore;
 mod hints;
 mod history;
 mod judge;
 mod ledger;
 mod order;
+mod realms;
 mod subject;
 mod suite;
+mod sweep;
 mod trial;
 mod wide;
 mod worker;
@@ -210,6 +214,7 @@ fn run(context: &Context, mut workers: Vec<Worker>, tests: &mut Option<Tests>) -
         }
     }
     *tests = ledger.lock().green();
+    sweep::settle(context, &mut workers)?;
     wide::settle(context, &mut workers)?;
     confirm::settle_deferred(context, &mut workers[0])?;
     closing::control_killers(context, &mut workers)?;

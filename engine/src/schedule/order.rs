@@ -13,11 +13,12 @@ const IN_CHANGED_FILE: u8 = 1;
 const UNCHANGED: u8 = 2;
 
 /// A change's own tests are the likeliest to notice a fault in it.
-pub(super) fn measure_distances(suite: &mut Suite, files: &[&File]) {
+pub(super) fn measure_distances(suite: &mut Suite, first: TestId, files: &[&File]) {
     let old_texts: HashMap<_, _> = files.iter().map(|file| (&file.changed.path, text(&file.changed.old))).collect();
     let mut known = HashMap::new();
-    for (test, facts) in suite.tests.iter().zip(&mut suite.facts) {
-        let name = test.function.rsplit([':', '.']).next().unwrap_or_default();
+    for (test, facts) in suite.tests.iter().zip(&mut suite.facts).skip(first) {
+        let title = test.function.rsplit_once(" > ").map(|(_, title)| title);
+        let name = title.or(test.function.rsplit([':', '.']).next()).unwrap_or_default();
         facts.distance = *known.entry(&test.function).or_insert_with(|| match old_texts.get(&test.file) {
             Some(old) if old.contains(name) => IN_CHANGED_FILE,
             Some(_) => NEW_TEST,
@@ -51,7 +52,8 @@ impl Context<'_> {
     /// For code that runs on load, whose reach says nothing: tests that seem to use it, for about what a load costs.
     pub(super) fn probable_killers(&self, state: &State, mutant: MutantId) -> Vec<TestId> {
         let (suite, subject) = (&state.suite, &self.subjects[mutant]);
-        let stem = subject.path.rsplit('/').next().unwrap_or_default().trim_end_matches(".py").trim_matches('_');
+        let stem = subject.path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
+        let stem = stem.trim_matches('_');
         let in_file = self.subjects.iter().filter(|other| other.path == subject.path);
         let (near, far): (Vec<_>, Vec<_>) = in_file.partition(|other| other.shares_function(subject));
         let reaching = |subjects: Vec<&super::Subject>| -> HashSet<TestId> {
@@ -66,7 +68,7 @@ impl Context<'_> {
             () if far.contains(test) || named(test) => 1,
             () => 2,
         };
-        let mut tests = self.likeliest_first(state, mutant, suite.all());
+        let mut tests = self.likeliest_first(state, mutant, suite.exposed(subject.switch));
         tests.sort_by_key(tier);
         let closest = tests.first().map_or(0, tier).max(1);
         let (mut spent, mut files) = (Duration::ZERO, HashSet::new());

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use diffmut_mutators::{Probe, Switch};
-use diffmut_runners::{Collection, Start, Test, TestOutcome, TestResult};
+use diffmut_runners::{Collection, Outcome, Start, Test, TestOutcome, TestResult};
+
+use super::realms::Realm;
 
 /// A position in the framework's own order.
 pub(super) type TestId = usize;
@@ -58,7 +60,10 @@ pub(super) struct Facts {
 
 #[derive(Debug, Default)]
 pub(super) struct Suite {
-    pub tests: Arc<[Test]>,
+    pub tests: Arc<Vec<Test>>,
+    /// Empty where the tests were listed before they ran.
+    pub realms: Vec<Realm>,
+    pub checks_types: bool,
     pub facts: Vec<Facts>,
     /// Whether each test had a process of its own in the baseline, so that its reach is all that it can notice.
     pub isolated: bool,
@@ -76,7 +81,10 @@ pub(super) struct Suite {
 impl Suite {
     pub fn new(collection: Collection, load_time: Duration) -> Self {
         let facts = vec![Facts::default(); collection.tests.len()];
+        let everywhere = Realm { keys: collection.hits.iter().copied().collect(), ..Realm::default() };
         Self {
+            realms: vec![everywhere; collection.realms],
+            checks_types: collection.checks_types,
             tests: collection.tests.into(),
             isolated: collection.isolated,
             facts,
@@ -92,10 +100,20 @@ impl Suite {
         (facts.outcome, facts.rounds) = (Some(result.outcome), result.rounds);
         result.hits.iter().for_each(|&key| _ = self.reach.entry(key).or_default().insert(test));
         self.shared.extend(&result.shared_hits);
+        self.realms.get_mut(self.tests[test].realm).into_iter().for_each(|realm| realm.keys.extend(&result.hits));
     }
 
-    pub fn record_strays(&mut self, keys: &[u32]) {
-        self.shared.extend(keys);
+    pub fn record_load(&mut self, realm: usize, keys: &[u32], took: Duration) {
+        self.on_load.extend(keys);
+        self.realms[realm].keys.extend(keys);
+        self.realms[realm].load = took;
+        self.load_time = self.load_time.max(took);
+    }
+
+    pub fn record_run(&mut self, outcome: &Outcome) {
+        self.shared.extend(&outcome.stray_hits);
+        self.setup = self.setup.max(Duration::from_millis(outcome.results.iter().map(|result| result.shared_ms).sum()));
+        self.peak_memory = self.peak_memory.max(outcome.peak_memory);
     }
 
     pub fn all(&self) -> Vec<TestId> {
@@ -168,8 +186,12 @@ impl Suite {
     pub fn with_needs(&self, tests: &[TestId], needs: Needs) -> Vec<TestId> {
         let files: HashSet<_> = tests.iter().map(|&test| &self.tests[test].file).collect();
         match needs {
+            Needs::Nothing if self.reloads() => self.loads(tests).concat(),
             Needs::Nothing => tests.to_vec(),
-            Needs::TheWholeSuite => self.all(),
+            Needs::TheWholeSuite => {
+                let realms: HashSet<_> = tests.iter().map(|&test| self.tests[test].realm).collect();
+                self.all().into_iter().filter(|&test| realms.contains(&self.tests[test].realm)).collect()
+            }
             _ => self.all().into_iter().filter(|&test| files.contains(&self.tests[test].file)).collect(),
         }
     }

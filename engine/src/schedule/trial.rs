@@ -70,16 +70,38 @@ impl Context<'_> {
         tests: &[TestId],
         manner: Manner,
     ) -> Result<Trial> {
-        let switches: Vec<_> = match variant {
-            Variant::Switched(mutants) => {
-                mutants.iter().filter_map(|&m| self.subjects[m].switch).map(|s| (s.site, s.variant)).collect()
-            }
-            Variant::Edited(_) => Vec::new(),
+        let mutants = if let (Variant::Switched(mutants), OnFailure::Retry) = (variant, manner.on_failure) {
+            &mutants[..]
+        } else {
+            &[]
         };
+        let state = self.ledger.lock();
+        let is_cheap = |&test: &TestId| {
+            !mutants.is_empty() && state.suite.facts[test].cost <= CHEAP_TEST.max(state.suite.load_of(test) / 2)
+        };
+        let mut toggler = Toggler { switches: self.switches(mutants), cheap: tests.iter().map(is_cheap).collect() };
+        drop(state);
+        self.observed_trial(worker, variant, start, tests, manner, &mut toggler)
+    }
+
+    pub(super) fn switches(&self, mutants: &[MutantId]) -> Vec<(u32, u32)> {
+        mutants.iter().filter_map(|&m| self.subjects[m].switch).map(|s| (s.site, s.variant)).collect()
+    }
+
+    pub(super) fn observed_trial(
+        &self,
+        worker: &mut Worker,
+        variant: &Variant,
+        start: Start,
+        tests: &[TestId],
+        manner: Manner,
+        observer: &mut dyn Observer,
+    ) -> Result<Trial> {
+        let switches = if let Variant::Switched(mutants) = variant { self.switches(mutants) } else { Vec::new() };
         let code = if let Variant::Edited(edits) = variant { Code::Plain(edits) } else { Code::Switched(&switches) };
         let state = self.ledger.lock();
         let suite = &state.suite;
-        let (all, setup) = (suite.tests.clone(), suite.setup);
+        let (all, setup, apart) = (suite.tests.clone(), suite.setup, suite.realms_apart());
         let costs: Vec<_> = tests.iter().map(|&test| suite.facts[test].cost).collect();
         let rounds =
             LEAST_ROUNDS.max(tests.iter().map(|&test| suite.facts[test].rounds.saturating_mul(100)).max().unwrap_or(0));
@@ -90,15 +112,13 @@ impl Context<'_> {
         };
         let (load, memory) = (slack + suite.load_time * factor, LEAST_MEMORY + suite.peak_memory * 4);
         drop(state);
+        let limits = Limits { load, test: &test, rounds: Some(rounds), memory: Some(memory) };
         let run = Run {
-            code,
-            start,
-            tests: tests.iter().map(|&test| &all[test]).collect(),
-            limits: Limits { load, test: &test, rounds: Some(rounds), memory: Some(memory) },
             on_failure: manner.on_failure,
             watch: manner.watch,
-            open_ended: false,
             narrow: tests.len() < all.len(),
+            apart,
+            ..Run::new(code, start, tests.iter().map(|&test| &all[test]).collect(), limits)
         };
         let subject = match variant {
             Variant::Switched(mutants) if mutants.is_empty() => "no mutant".to_owned(),
@@ -107,7 +127,7 @@ impl Context<'_> {
             }
             Variant::Edited(_) => "a plain edit".to_owned(),
         };
-        let outcome = worker.run(self.task, &subject, &run, &mut Toggler { switches: &switches, costs: &costs })?;
+        let outcome = worker.run(self.task, &subject, &run, observer)?;
         let prompt = |at: usize| HURRIED.0 + (costs[at] + setup) * HURRIED.1;
         let failure = failure(&outcome, tests.len(), &prompt);
         Ok(Trial { failure, outcome })
@@ -118,16 +138,21 @@ impl Context<'_> {
 const TOGGLED: [TestOutcome; 4] = [TestOutcome::Passed, TestOutcome::Failed, TestOutcome::Passed, TestOutcome::Failed];
 
 /// Runs a failed test again in its own process, for as long as it follows the switches.
-struct Toggler<'a> {
-    switches: &'a [(u32, u32)],
-    costs: &'a [Duration],
+struct Toggler {
+    switches: Vec<(u32, u32)>,
+    /// By position.
+    cheap: Vec<bool>,
 }
 
-impl Observer for Toggler<'_> {
+impl Observer for Toggler {
+    fn spare_turns(&self, position: usize) -> usize {
+        if self.cheap[position] { TOGGLED.len() } else { 0 }
+    }
+
     fn retry(&mut self, failed: usize, retries: &[TestResult]) -> Option<Vec<(u32, u32)>> {
         let on_course = retries.iter().zip(TOGGLED).all(|(retry, expected)| retry.outcome == expected);
-        let next = TOGGLED.get(retries.len()).filter(|_| on_course && self.costs[failed] <= CHEAP_TEST)?;
-        Some(if *next == TestOutcome::Passed { Vec::new() } else { self.switches.to_vec() })
+        let next = TOGGLED.get(retries.len()).filter(|_| on_course && self.cheap[failed])?;
+        Some(if *next == TestOutcome::Passed { Vec::new() } else { self.switches.clone() })
     }
 }
 
@@ -141,8 +166,7 @@ impl Trial {
 }
 
 fn failure(outcome: &Outcome, requested: usize, prompt: &dyn Fn(usize) -> Duration) -> Option<Failure> {
-    let red =
-        outcome.results.iter().position(|result| matches!(result.outcome, TestOutcome::Failed | TestOutcome::Refused));
+    let red = outcome.results.iter().position(TestResult::is_red);
     let running = outcome.loaded.then(|| outcome.results.len().min(requested - 1));
     let (position, how, detail) = match (outcome.ending, red) {
         (Ending::Endless, _) if outcome.retries.is_empty() => (red.or(running), How::Endless, "a loop never ended"),

@@ -2,18 +2,17 @@
 //!
 //! Mutants that leave each other's code alone share a run, which is split only if it goes red.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use diffmut_runners::Start;
-use parking_lot::Mutex;
 
 use super::Context;
 use super::judge::Pursuit;
-use super::ledger::{Fate, MutantId, Phase};
+use super::ledger::{Fate, MutantId};
 use super::suite::{Needs, Suite, TestId, Trust};
 use super::trial::{Manner, Variant};
-use super::worker::{Worker, in_parallel};
+use super::worker::{Worker, drain};
 
 struct Job {
     mutants: Vec<MutantId>,
@@ -32,20 +31,6 @@ pub(super) fn settle(context: &Context, workers: &mut [Worker]) -> Result<()> {
     drain(context, workers, waiting(), |worker, mutant| {
         context.settle(mutant, context.unless_plain_code_tells(worker, mutant, Fate::Survived)?);
         Ok(())
-    })
-}
-
-fn drain<T: Send>(
-    context: &Context,
-    workers: &mut [Worker],
-    items: Vec<T>,
-    work: impl Fn(&mut Worker, T) -> Result<()> + Sync,
-) -> Result<()> {
-    let busy = items.len().min(workers.len());
-    let items = Mutex::new(VecDeque::from(items));
-    let next = || items.lock().pop_front().filter(|_| context.ledger.lock().phase != Phase::Halted);
-    in_parallel(&mut workers[..busy], &context.ledger, |worker| {
-        std::iter::from_fn(next).try_for_each(|item| work(worker, item))
     })
 }
 
@@ -81,8 +66,9 @@ impl Context<'_> {
 
     fn split(&self, suite: &Suite, mutants: Vec<MutantId>, parts: usize) -> Vec<Job> {
         let switches = mutants.iter().filter_map(|&mutant| self.subjects[mutant].switch);
-        let (all, mut primers) = (suite.all(), BTreeSet::new());
-        for switch in switches.filter(|&switch| !suite.runs_on_load(switch)) {
+        let exposed = mutants.iter().flat_map(|&mutant| suite.exposed(self.subjects[mutant].switch));
+        let (all, mut primers) = (Vec::from_iter(exposed.collect::<BTreeSet<_>>()), BTreeSet::new());
+        for switch in switches.filter(|&switch| !suite.runs_on_load(switch) && suite.realms.len() <= 1) {
             primers.extend(suite.sample(&suite.affected(switch), suite.cost(&all) / 10));
         }
         let primers: Vec<_> = primers.into_iter().collect();
@@ -93,7 +79,7 @@ impl Context<'_> {
         for file in files {
             let (cost, tests) =
                 shares.iter_mut().min_by_key(|(cost, _)| *cost).expect("there is a share for the first file");
-            *cost += suite.cost(&file);
+            *cost += suite.cost(&file) + suite.load_of(file[0]);
             tests.extend(file);
         }
         shares.into_iter().map(|(_, tests)| Job { mutants: mutants.clone(), primers: primers.clone(), tests }).collect()
@@ -117,8 +103,13 @@ impl Context<'_> {
             let trial = self.trial(worker, &Variant::Switched(mutants.clone()), start, &trusted, Manner::default())?;
             let Some(failure) = trial.failure else { return Ok(()) };
             let culprit = failure.position.map(|position| trusted[position]);
-            let suspects =
-                culprit.map(|test| in_order(&primers[..primers.partition_point(|&primer| primer < test)], &[test]));
+            let suspects = failure.position.map(|position| {
+                let (suite, test) = (&self.ledger.lock().suite, trusted[position]);
+                match suite.realms.len() {
+                    0 | 1 => in_order(&primers[..primers.partition_point(|&primer| primer < test)], &[test]),
+                    _ => trusted[suite.start_of_load(&trusted, position)..=position].to_vec(),
+                }
+            });
             if self.find_killed(worker, &mutants, suspects.as_ref().unwrap_or(&trusted))? {
                 // Earlier files have passed, and the rest of the group goes on from the start of this one.
                 let state = self.ledger.lock();
@@ -164,7 +155,7 @@ impl Context<'_> {
     }
 
     pub(super) fn judge_widely(&self, worker: &mut Worker, mutant: MutantId) -> Result<Fate> {
-        let all = self.ledger.lock().suite.all();
+        let all = self.ledger.lock().suite.exposed(self.subjects[mutant].switch);
         match self.pursue(worker, mutant, &Variant::Switched(vec![mutant]), self.start_of(&[mutant]), &all)? {
             Pursuit::Ended(fate) => Ok(fate),
             Pursuit::Passed { .. } => self.unless_plain_code_tells(worker, mutant, Fate::Survived),

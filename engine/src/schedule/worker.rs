@@ -1,12 +1,15 @@
 //! A worker: one copy, with the session that runs tests in it.
 
+use std::collections::VecDeque;
 use std::time::Instant;
 
 use anyhow::Result;
 use diffmut_runners::{Copy, Observer, Outcome, Overlay, PlainCommand, PlainSession, Run, Session};
 
-use super::Task;
-use super::ledger::Ledger;
+use parking_lot::Mutex;
+
+use super::ledger::{Ledger, Phase};
+use super::{Context, Task};
 use crate::progress::Progress;
 
 pub(super) struct Worker {
@@ -39,15 +42,31 @@ impl Worker {
         let outcome = self.session.run(&mut self.copy, run, observer, &task.options.stop)?;
         let last = outcome.results.last().map(|result| format!(", the last {:?}", result.outcome)).unwrap_or_default();
         let (ran, asked) = (outcome.results.len(), run.tests.len().max(outcome.results.len()));
+        let remark = outcome.remark.as_ref().map(|remark| format!("; {remark}")).unwrap_or_default();
         let description =
             format!("{subject}, {:?}: {:?} after {ran} of {asked} tests{last}", outcome.start, outcome.ending);
         (task.report)(Progress::Ran {
             worker: self.number,
             took: started.elapsed(),
-            description: description.to_lowercase(),
+            description: description.to_lowercase() + &remark,
         });
         Ok(outcome)
     }
+}
+
+/// Shares `items` out among the workers.
+pub(super) fn drain<T: Send>(
+    context: &Context,
+    workers: &mut [Worker],
+    items: Vec<T>,
+    work: impl Fn(&mut Worker, T) -> Result<()> + Sync,
+) -> Result<()> {
+    let busy = items.len().min(workers.len());
+    let items = Mutex::new(VecDeque::from(items));
+    let next = || items.lock().pop_front().filter(|_| context.ledger.lock().phase != Phase::Halted);
+    in_parallel(&mut workers[..busy], &context.ledger, |worker| {
+        std::iter::from_fn(next).try_for_each(|item| work(worker, item))
+    })
 }
 
 /// Runs `work` on every worker at once. The first error halts the others at their next step.

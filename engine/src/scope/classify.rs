@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::Path;
 
 use diffmut_mutators::Language;
-use diffmut_runners::{Python, module_attributes};
+use diffmut_runners::{Node, Python, module_attributes};
 
-use super::ChangedFile;
+use super::{ChangedFile, javascript};
 use crate::settings::Settings;
 use crate::snapshot::Snapshot;
 
@@ -30,6 +30,7 @@ impl Class {
 }
 
 const UNSUPPORTED: &[(&str, &[&str])] = &[
+    ("Astro", &["astro"]),
     ("C", &["c", "h"]),
     ("C#", &["cs"]),
     ("C++", &["cc", "cpp", "cxx", "hh", "hpp", "hxx", "cu"]),
@@ -38,14 +39,12 @@ const UNSUPPORTED: &[(&str, &[&str])] = &[
     ("Elixir", &["ex"]),
     ("Go", &["go"]),
     ("Java", &["java"]),
-    ("JavaScript", &["js", "jsx", "mjs", "cjs"]),
     ("Kotlin", &["kt"]),
     ("PHP", &["php"]),
     ("Ruby", &["rb"]),
     ("Scala", &["scala"]),
     ("Svelte", &["svelte"]),
     ("Swift", &["swift"]),
-    ("TypeScript", &["ts", "tsx", "mts", "cts"]),
     ("Vue", &["vue"]),
 ];
 const TEST_FOLDERS: &[&str] = &["tests", "test", "testing", "__tests__", "e2e", "spec"];
@@ -108,11 +107,29 @@ impl<'a> Classifier<'a> {
             _ if folders().any(|f| is_named(f, NOT_SHIPPED) && outside_packages(f) && !self.is_in_app(f)) => {
                 Class::Excluded("docs or examples")
             }
-            _ if self.in_test_folder(path) || is_named_like_test(path) => Class::Test(language),
+            _ if self.in_test_folder(path) => Class::Test(language),
+            _ if is_named_like_test(path) && language != Some(Language::JavaScript) => Class::Test(language),
             _ if TOOLING.contains(&name) && folders().take(1).all(outside_packages) => Class::Excluded("build tooling"),
+            Class::Source(Language::JavaScript) if let Some(class) = self.by_convention(path) => class,
             _ if GENERATED_NAMES.iter().any(|ending| name.ends_with(ending)) => Class::Excluded("generated"),
             _ => by_kind,
         }
+    }
+
+    fn by_convention(&self, path: &str) -> Option<Class> {
+        let is_package =
+            |folder: &Path| self.snapshot.files.contains_key(&*folder.join(Node::MARKER).to_string_lossy());
+        let in_package = Path::new(path).ancestors().skip(1).any(is_package);
+        let alone = Class::Unsupported("JavaScript outside any package");
+        javascript::by_convention(Path::new(path), &is_package)
+            .or((!in_package && !path.ends_with(".min.js")).then_some(alone))
+    }
+
+    pub fn is_borrowed_or_sample(&self, folder: &Path) -> bool {
+        let is_top = |f: &Path| !f.parent().is_some_and(|parent| is_named(parent, &["apps", "packages"]));
+        folder.ancestors().any(|f| {
+            is_named(f, VENDORED) || is_named(f, NOT_SHIPPED) && is_top(f) || is_named(f, &["fixtures", "__fixtures__"])
+        })
     }
 
     pub fn in_test_folder(&self, path: &str) -> bool {
@@ -134,22 +151,26 @@ impl<'a> Classifier<'a> {
 
     fn by_kind(&self, path: &str) -> Class {
         match Path::new(path).extension().and_then(|extension| extension.to_str()) {
-            Some("py" | "pyw" | "rs") => Class::Source(Language::of(path)),
+            Some("py" | "pyw" | "rs" | "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts") => {
+                Class::Source(Language::of(path))
+            }
             Some(extension) => {
                 let language = UNSUPPORTED.iter().find(|(_, extensions)| extensions.contains(&extension));
                 language.map_or(Class::NotCode, |(name, _)| Class::Unsupported(name))
             }
-            None if self.is_python_script(path) => Class::Source(Language::Python),
-            None => Class::NotCode,
+            None => self.language_of_script(path).map_or(Class::NotCode, Class::Source),
         }
     }
 
-    fn is_python_script(&self, path: &str) -> bool {
+    fn language_of_script(&self, path: &str) -> Option<Language> {
         let mut start = Vec::new();
         let _ = std::fs::File::open(self.root.join(path)).and_then(|file| file.take(100).read_to_end(&mut start));
         let first_line =
             String::from_utf8_lossy(start.split(|&byte| byte == b'\n').next().unwrap_or_default()).into_owned();
-        first_line.starts_with("#!") && (first_line.contains("python") || first_line.contains("uv run"))
+        let programs = [("python", Language::Python), ("uv run", Language::Python), ("node", Language::JavaScript)];
+        let named =
+            programs.into_iter().find(|(program, _)| first_line.starts_with("#!") && first_line.contains(program));
+        named.map(|(_, language)| language)
     }
 
     /// Corrects what only the content can show.
@@ -172,6 +193,7 @@ impl<'a> Classifier<'a> {
                     .any(|condition| condition == "#[cfg(test)]" || condition.starts_with("#[cfg(all(test"));
                 if only_in_tests { Class::Test(Some(Language::Rust)) } else { Class::Source(Language::Rust) }
             }
+            Class::Test(Some(Language::JavaScript)) => file.class,
             Class::Test(Some(language)) if !self.in_test_folder(&file.path) && !holds_tests(&file.path, new) => {
                 Class::Source(language)
             }

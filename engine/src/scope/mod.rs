@@ -3,6 +3,7 @@
 mod base;
 mod classify;
 mod event;
+mod javascript;
 mod patch;
 mod renames;
 

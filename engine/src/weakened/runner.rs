@@ -130,6 +130,8 @@ impl EarlierSession {
         let mut outcomes = Vec::new();
         while outcomes.len() < tests.len() {
             let run = Run {
+                explores: None,
+                apart: Vec::new(),
                 code: Code::Switched(&[]),
                 start: Start::Warm,
                 tests: tests[outcomes.len()..].iter().collect(),

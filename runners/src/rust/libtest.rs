@@ -113,6 +113,7 @@ impl Shim {
     fn list(&self, index: usize) -> Result<Vec<Test>> {
         let program = &self.programs[index];
         let test = |inner: &str, name: String| Test {
+            realm: 0,
             id: format!("{index} {inner}"),
             function: name.clone(),
             name,

@@ -45,7 +45,7 @@ impl Suspicion<'_> {
         let compared = outcome.as_ref().is_some_and(|outcome| matches!(outcome.tests, Tests::Passed { .. }));
         let skipped: Vec<_> =
             all.into_iter().filter(|path| !compared || !self.doubted.tests.contains_key(path)).collect();
-        if !skipped.is_empty() {
+        if !skipped.is_empty() && outcome.as_ref().is_none_or(|outcome| outcome.error.is_none()) {
             let files = some_of(&skipped);
             doubts
                 .notes

@@ -1,6 +1,7 @@
 //! A canonical form of Python code, equal for any two spellings that a formatter could produce.
 
 use crate::outline::Token;
+use crate::python::annotations::{acts, canonical};
 use crate::python::shapes::STRINGS;
 use crate::syntax::Node;
 
@@ -18,6 +19,11 @@ pub(super) fn describe(node: Node, out: &mut String, tokens: &mut Vec<Token>) {
         describe_string(node, &mut text);
         out.push_str(&text);
         out.push('"');
+        return tokens.push(Token { text, range: node.range() });
+    }
+    if kind == "type" && !node.holds(&["call"]) && acts(node) {
+        let text = canonical(node);
+        out.push_str(&text);
         return tokens.push(Token { text, range: node.range() });
     }
     let parts = significant_parts(node);
@@ -46,12 +52,13 @@ pub(super) fn describe(node: Node, out: &mut String, tokens: &mut Vec<Token>) {
     out.extend(group.map(|_| '}'));
 }
 
-/// Leaves out separators, and annotations that only name types.
+/// Leaves out separators, and annotations that only a type checker reads.
 pub(super) fn significant_parts(node: Node) -> Vec<Node> {
     let mut parts = node.parts();
     if let Some(at) = parts.iter().position(|part| part.kind() == "type" && !part.holds(&["call"]))
         && at > 0
         && parts[at - 1].is(&[":", "->"])
+        && !acts(parts[at])
     {
         parts.drain(at - 1..=at);
     }

@@ -1,5 +1,6 @@
 //! Python, on tree-sitter.
 
+mod annotations;
 mod effects;
 mod loops;
 mod meaning;
@@ -8,6 +9,7 @@ mod operators;
 mod outline;
 mod parse;
 mod placer;
+mod platforms;
 mod shapes;
 mod tests;
 

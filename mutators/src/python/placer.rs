@@ -8,10 +8,11 @@ use encoding_rs::UTF_8;
 
 use super::loops;
 use super::parse::tree;
+use super::platforms::{self, Confined};
 use super::shapes::{STRINGS, decorators};
 use crate::language::{Parsed, Placed};
 use crate::mutant::Mutant;
-use crate::placement::{Keys, Place, Placement, Probe, Retreat, Switch, Watch, WatchKind, Wrap, contains};
+use crate::placement::{Guard, Keys, Place, Placement, Probe, Retreat, Switch, Watch, WatchKind, Wrap, contains};
 use crate::source::Source;
 use crate::syntax::Node;
 
@@ -64,10 +65,13 @@ struct Placer<'a> {
 pub(super) fn place(file: &Parsed, mutants: &[&Mutant], _: &Retreat, keys: &mut Keys) -> Placed {
     let (sites, watches, ties, truths) = Default::default();
     let mut placer = Placer { file, keys, statements: loops::counters(file), sites, watches, ties, truths };
-    let switches = mutants
-        .iter()
-        .map(|mutant| Placement { switch: placer.switch(mutant, mutants), ..Placement::default() })
-        .collect();
+    let confined = platforms::confined(Node::top(file));
+    let mut placement = |mutant: &&Mutant| {
+        let around = confined.iter().filter(|confined| contains(&confined.code, &mutant.focus));
+        let guards = around.filter_map(|confined| placer.guard(confined)).collect();
+        Placement { switch: placer.switch(mutant, mutants), guards, ..Placement::default() }
+    };
+    let switches = mutants.iter().map(&mut placement).collect();
     let mut wraps = placer.statements;
     wraps.extend(placer.sites.into_iter().map(|((start, end), site)| site.wrap(start..end)));
     wraps.extend(placer.watches.into_iter().chain(placer.ties));
@@ -103,6 +107,14 @@ impl Placer<'_> {
             }
         };
         Some(Switch { site, variant: 1, probe: None })
+    }
+
+    fn guard(&mut self, &Confined { check, truth, .. }: &Confined) -> Option<Guard> {
+        let watch = Watch { range: check.range(), kind: WatchKind::Truth(truth), exact: true };
+        let probe = (!must_stay_literal(check)).then(|| self.probe(&watch))??;
+        let check = check.text().split_whitespace().collect::<Vec<_>>().join(" ");
+        let cause = format!("`{check}` {}", if truth { "does not hold" } else { "holds" });
+        Some(Guard { cause, opened: probe.differs, shut: probe.same })
     }
 
     fn expression(&mut self, range: &Range<usize>, alternative: String, watch: Option<&Watch>) -> Option<Switch> {

@@ -48,10 +48,10 @@ pub(super) fn place(file: &Parsed, mutants: &[&Mutant], retreat: &Retreat, keys:
             facts.conditional.iter().rfind(|(range, _)| contains(range, &mutant.focus)).map(|(_, text)| text.clone());
         match compile_time(&mutant.focus) {
             _ if retreat.withdrawn.contains(&mutant.id) => Placement::default(),
-            Some(holder) => Placement { switch: None, mark: Some(placer.mark(holder)), condition },
+            Some(holder) => Placement { switch: None, mark: Some(placer.mark(holder)), condition, guards: Vec::new() },
             None => {
                 let switch = placer.switch(mutant);
-                Placement { switch, mark: switch.map(|switch| switch.site), condition }
+                Placement { switch, mark: switch.map(|switch| switch.site), condition, guards: Vec::new() }
             }
         }
     };

@@ -98,7 +98,12 @@ pub fn losses(language: Language, files: &[TestChange], strictly: bool) -> Losse
         }
         for statement in &old.sketch.loose {
             let kept = loose.get_mut(&*statement.key).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-            let grew = || statement.defines && new.sketch.loose.iter().any(|later| statement.grew_into(later));
+            let grew = || {
+                let mut later = new.sketch.loose.iter().filter(|later| !later.silences);
+                later.any(|later| {
+                    later.words.ends_with(&statement.words) || statement.defines && statement.grew_into(later)
+                })
+            };
             if !kept && !grew() && !statement.silences {
                 losses.add_loose(old, statement, strictly);
             }

@@ -7,7 +7,8 @@ mod tuning;
 
 use std::ops::Range;
 
-use super::shapes::{SUITES, lone_expression};
+use super::platforms::is_check;
+use super::shapes::{SUITES, is_tested, lone_expression};
 use crate::language::Parsed;
 use crate::placement::contains;
 use crate::syntax::Node;
@@ -26,6 +27,7 @@ const RULES: &[Rule] = &[
     ("import", declarations::import),
     ("export-list", declarations::export_list),
     ("version", declarations::version),
+    ("platform", |node| is_check(node) && (is_tested(node) || !node.is(&["identifier", "attribute", "call"]))),
     ("type-only", declarations::type_only),
     ("main-guard", declarations::main_guard),
     ("assertion", |node| node.kind() == "assert_statement"),

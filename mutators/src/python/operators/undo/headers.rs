@@ -72,7 +72,7 @@ impl Undo<'_> {
         Some(())
     }
 
-    fn edit_plainly(&mut self, range: Range<usize>, text: String) {
+    pub(super) fn edit_plainly(&mut self, range: Range<usize>, text: String) {
         self.found.push(Candidate::new(Operator::UndoEdit, range, text, Place::PlainEdit));
     }
 }

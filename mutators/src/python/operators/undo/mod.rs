@@ -3,6 +3,7 @@
 mod guards;
 mod headers;
 mod respellings;
+mod types;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -77,6 +78,7 @@ pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<C
     for (before, after) in &changes.edits {
         let (before, after) = (Node::at(old, before), Node::at(new, after));
         undo.align(before, after, false);
+        undo.revert_types(before, after);
         let exit = undo.silenced_exit(before, after);
         undo.found.extend(exit);
     }

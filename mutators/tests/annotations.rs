@@ -1,0 +1,46 @@
+//! An edit of an annotation is a change where a library acts on it, and nowhere else.
+
+mod support;
+
+use support::{change, described};
+
+fn undone(form: &str, old: &str, new: &str) -> Vec<String> {
+    let with = |kind| format!("from typing import Optional, List\n{}\n", form.replace('T', kind));
+    described(&change(&with(old), &with(new))).into_iter().filter(|mutant| mutant.starts_with("undo")).collect()
+}
+
+const MODEL: &str = "from pydantic import BaseModel\nclass A(BaseModel):\n    x: T";
+
+#[test]
+fn a_type_that_is_read_at_run_time_is_undone() {
+    for form in [
+        MODEL,
+        "from pydantic import BaseModel\nclass A(BaseModel):\n    pass\nclass B(A):\n    x: T = y",
+        "from .base import OrderSchema\nclass A(OrderSchema):\n    x: T",
+        "from fastapi import APIRouter\n@api.get('/a')\nasync def f(a, x: T): g()",
+        "@router.post('/a')\ndef f(x: T = y): g()",
+        "import typer\ndef main(x: T): g()\ntyper.run(main)",
+        "from fastapi import Depends\ndef f(x: T, db=Depends(g)): g()",
+    ] {
+        assert_eq!(undone(form, "int", "float"), ["undo-edit: float => int"], "{form}");
+    }
+    assert_eq!(undone("class A(Base):\n    x: Mapped[T]", "int", "int | None").len(), 1);
+    assert_eq!(undone(MODEL, "Literal['a']", "Literal['a', 'b']").len(), 1);
+    assert_eq!(undone("@dataclass\nclass A:\n    x: T", "int", "InitVar[int]").len(), 1);
+}
+
+#[test]
+fn any_other_type_and_any_respelling_is_no_change() {
+    for form in [
+        "def f(x: T) -> T: g()",
+        "class A(B):\n    x: T = 1",
+        "@dataclass\nclass A:\n    x: T = 1",
+        "import pydantic\nclass A:\n    pass\nclass B(A):\n    x: T",
+        "from flask import Flask\n@app.get('/a')\ndef f(x: T = 1): g()",
+    ] {
+        assert!(change(&form.replace('T', "int"), &form.replace('T', "float")).mutants.is_empty(), "{form}");
+    }
+    for (old, new) in [("Optional[List[int]]", "None | list[int]"), ("t.Union[int, str]", "str | int"), ("'B'", "B")] {
+        assert!(change(&MODEL.replace('T', old), &MODEL.replace('T', new)).mutants.is_empty(), "{new}");
+    }
+}

@@ -5,7 +5,7 @@ mod support;
 use support::{change, described};
 
 fn undone(form: &str, old: &str, new: &str) -> Vec<String> {
-    let with = |kind| format!("from typing import Optional, List\n{}\n", form.replace('T', kind));
+    let with = |kind| format!("from typing import InitVar, Literal, Mapped\n{}\n", form.replace('T', kind));
     described(&change(&with(old), &with(new))).into_iter().filter(|mutant| mutant.starts_with("undo")).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use diffmut_mutators::FileChange;
-use diffmut_mutators::Language::{self, Python, Rust};
+use diffmut_mutators::Language::{self, JavaScript, Python, Rust};
 use diffmut_mutators::weakening::{Member, Survey, TestChange, losses, with_earlier_tests, without_imports_of};
 
 const PYTHON: &str = "\
@@ -55,20 +55,43 @@ mod tests {
 }
 ";
 
+const JAVASCRIPT: &str = "\
+import { fee, tax } from './shop'
+function check(total: number) {
+  expect(fee(total)).toBe(0)
+}
+describe('shop', () => {
+  it('is free', () => { check(50) })
+  test.each([[1, 2], [3, 4]])('taxes %i', (a, b) => {
+    assert.equal(tax(a), b)
+  })
+})
+await test('serves', async (t) => {
+  const page = await request(app).get(`/items/${1}`)
+  t.equal(page.status, 200)
+})
+";
+const SHOP_IN_JAVASCRIPT: &str = "\
+export function fee(total) { return 0 }
+export const tax = (total) => total + 1
+app.get('/items/:number', (request, reply) => { reply.send(1) })
+";
+
 /// The tests in doubt, then the functions to mutate.
 fn doubts(language: Language, (old, new): (&str, &str), new_path: Option<&str>, strictly: bool) -> String {
-    let (path, is_source) = if language == Rust { ("src/lib.rs", true) } else { ("tests/test_shop.py", false) };
+    let (path, source) = match language {
+        Python => ("tests/test_shop.py", Some(("shop.py", SHOP))),
+        JavaScript => ("src/shop.test.ts", Some(("src/shop.ts", SHOP_IN_JAVASCRIPT))),
+        Rust => ("src/lib.rs", None),
+    };
+    let is_source = source.is_none();
     let (old, new) = (old.as_bytes(), new.as_bytes());
     let change =
         TestChange { old_path: path, new_path: new_path.unwrap_or(path), old: Some(old), new: Some(new), is_source };
     let mut members = vec![Member { path: path.into(), bytes: old.into(), is_source }];
-    members.extend((language == Python).then(|| Member {
-        path: "shop.py".into(),
-        bytes: SHOP.into(),
-        is_source: true,
-    }));
-    let survey = Survey::new(language, members);
-    let losses = losses(language, &[change], strictly);
+    members.extend(source.map(|(path, text)| Member { path: path.into(), bytes: text.into(), is_source: true }));
+    let survey = Survey::new(members);
+    let losses = losses(&[change], strictly);
     if !losses.unless_run.is_empty() {
         return losses.unless_run.iter().map(|((_, name), _)| format!("{name}?")).collect();
     }
@@ -142,6 +165,29 @@ fn each_way_to_weaken_a_rust_test_raises_one() {
 }
 
 #[test]
+fn javascript_is_read_by_its_calls() {
+    let rows = [
+        ("'is free'", "'costs nothing'", ""),
+        ("'shop', ", "'the shop', ", ""),
+        ("[3, 4]]", "[3, 4], [5, 6]]", ""),
+        ("await test(", "it.skip('later', () => {})\nawait test(", ""),
+        ("expect(fee(total)).toBe(0)", "", "is free fee"),
+        ("it('is", "it.skip('is", "is free fee"),
+        ("it('is", "xit('is", "is free fee"),
+        (", [3, 4]]", "]", "taxes %i tax"),
+        ("describe(", "describe.skip(", "is free taxes %i fee tax"),
+        ("'serves', ", "'serves', { skip: true }, ", "serves app.get(/items/:number)"),
+        ("t.equal(page.status, 200)", "t.ok(page)", "serves app.get(/items/:number)"),
+        (
+            "await test(",
+            "it.only('new', () => {})\nawait test(",
+            "is free serves taxes %i app.get(/items/:number) fee tax",
+        ),
+    ];
+    edited(JavaScript, JAVASCRIPT, &rows);
+}
+
+#[test]
 fn tests_that_change_alone_are_doubted_for_any_edit_and_followed_further() {
     let other_input = PYTHON.replace("items/{n}", "items/1");
     assert_eq!(doubts(Python, (PYTHON, &other_input), None, false), "");
@@ -158,7 +204,7 @@ fn a_lost_assertion_points_at_the_nearest_function_behind_it() {
 #[test]
 fn earlier_tests_are_fitted_to_the_present_code() {
     let new = "pub fn fee() -> u8 { 6 }\n#[test]\nfn new() {}\n";
-    let grafted = with_earlier_tests(Rust, RUST.as_bytes(), new.as_bytes()).unwrap();
+    let grafted = with_earlier_tests("lib.rs", RUST.as_bytes(), new.as_bytes()).unwrap();
     assert_eq!(String::from_utf8(grafted).unwrap(), RUST.replace("{ 5 }", "{ 6 }"));
     let sources = [FileChange {
         path: "shop.py",
@@ -169,7 +215,7 @@ fn earlier_tests_are_fitted_to_the_present_code() {
     for (imports, kept) in
         [("fee, tax", "from shop import fee"), ("tax as t, fee", "from shop import fee"), ("tax", "")]
     {
-        let mended = without_imports_of(Python, format!("from shop import {imports}\n").as_bytes(), &sources).unwrap();
+        let mended = without_imports_of("t.py", format!("from shop import {imports}\n").as_bytes(), &sources).unwrap();
         assert_eq!(String::from_utf8(mended).unwrap().split_whitespace().collect::<Vec<_>>().join(" "), kept);
     }
 }

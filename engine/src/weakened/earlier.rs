@@ -75,7 +75,7 @@ impl Suspicion<'_> {
     }
 
     fn analysis(&self, path: &str, content: &[u8]) -> Option<Analysis> {
-        let mut analysis = Analysis::of_functions(path, self.language, content, &self.reach.functions[path])?;
+        let mut analysis = Analysis::of_functions(path, content, &self.reach.functions[path])?;
         let own: HashSet<_> = self.own_mutants(path).map(|mutant| &mutant.id).collect();
         analysis.mutants.retain(|mutant| !own.contains(&mutant.id) && mutant.waiver.is_none());
         Some(analysis)
@@ -141,7 +141,7 @@ impl Suspicion<'_> {
     fn without_imports(&self, path: &str) -> Option<Vec<u8>> {
         let sources = self.scene.change.files.iter().filter_map(|file| as_source(&file.changed));
         let sources = sources.filter(|file| file.language == self.language);
-        without_imports_of(self.language, self.then.files.get(path)?, &sources.collect::<Vec<_>>())
+        without_imports_of(path, self.then.files.get(path)?, &sources.collect::<Vec<_>>())
     }
 
     /// The earlier files that a compiler complains of, without the tests or the imports at fault.
@@ -155,10 +155,7 @@ impl Suspicion<'_> {
             let compiled = built.iter().find(|(other, _)| other == path).map_or(&content[..], |(_, bytes)| bytes);
             let is_source = !self.then.tests.contains(path);
             let mended = self.without_imports(path);
-            Some((
-                path.clone(),
-                mended.or_else(|| without_code_at(self.language, content, is_source, compiled, &offsets))?,
-            ))
+            Some((path.clone(), mended.or_else(|| without_code_at(path, content, is_source, compiled, &offsets))?))
         })
     }
 }

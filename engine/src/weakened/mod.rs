@@ -11,7 +11,8 @@ mod runner;
 mod suspicion;
 mod tests_then;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::mem::take;
 
 use anyhow::Result;
 use diffmut_mutators::weakening::{Losses, TestName};
@@ -30,16 +31,17 @@ pub(crate) struct Comparison<'a> {
     scene: Scene<'a>,
     suspicion: Option<Suspicion<'a>>,
     unless_run: Vec<(TestName, TestName)>,
+    singled_out: BTreeSet<String>,
 }
 
 impl<'a> Comparison<'a> {
     /// Tells `project` what its runner must know for this.
     pub fn prepare(scene: Scene<'a>, project: &mut Project) -> Result<Self> {
         let mut losses = scene.losses();
-        let unless_run = std::mem::take(&mut losses.unless_run);
+        let (unless_run, singled_out) = (take(&mut losses.unless_run), take(&mut losses.singled_out));
         let suspicion = scene.suspicion(losses)?;
         suspicion.iter().for_each(|suspicion| suspicion.widen(project));
-        Ok(Self { scene, suspicion, unless_run })
+        Ok(Self { scene, suspicion, unless_run, singled_out })
     }
 
     /// Runs the task, and adds to `lost` what only the earlier tests catch.
@@ -52,7 +54,11 @@ impl<'a> Comparison<'a> {
             cases.map(|(_, passed)| *passed).min() == Some(true)
         };
         let skipped = self.unless_run.into_iter().filter(|(_, heir)| !ran(heir));
-        let losses = Losses { tests: skipped.map(|(test, _)| (test, Vec::new())).collect(), ..Losses::default() };
+        let mut losses = Losses { tests: skipped.map(|(test, _)| (test, Vec::new())).collect(), ..Losses::default() };
+        let others_ran = outcome.ran.iter().any(|(test, passed)| *passed && !self.singled_out.contains(&test.file));
+        if !self.singled_out.is_empty() && !others_ran {
+            losses.places.insert(self.scene.home.1.to_string_lossy().into_owned());
+        }
         let is_open =
             !losses.is_empty() && (matches!(outcome.tests, Tests::Passed { .. }) || none_runs(&outcome.tests));
         if let Some(suspicion) = is_open.then(|| self.scene.suspicion(losses)).transpose()?.flatten() {

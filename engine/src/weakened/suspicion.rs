@@ -66,7 +66,7 @@ impl<'a> Scene<'a> {
     /// What the test code has lost.
     pub(super) fn losses(&self) -> Losses {
         let edits: Vec<_> = self.files.iter().filter_map(|file| as_test_change(&file.changed, self.home.0)).collect();
-        losses(self.home.0, &edits, self.is_strict())
+        losses(&edits, self.is_strict())
     }
 
     /// Adds what the tests' data and settings have lost.
@@ -97,7 +97,7 @@ impl<'a> Scene<'a> {
         if losses.is_empty() {
             return Ok(None);
         }
-        let then = TestsThen::of(language, &files, &settings, earlier, &classifier);
+        let then = TestsThen::of(&files, &settings, earlier, &classifier);
         let member = |path: &String| {
             let is_source = match classifier.by_path(path) {
                 Class::Source(own) if own == language => !then.tests.contains(path),
@@ -110,7 +110,7 @@ impl<'a> Scene<'a> {
         let paths: BTreeSet<_> = snapshot.files.keys().chain(then.files.keys()).collect();
         let members: Vec<_> = paths.into_iter().filter_map(member).collect();
         let test_files = members.iter().filter(|member| !member.is_source).map(|member| member.path.clone()).collect();
-        let survey = Survey::new(language, members);
+        let survey = Survey::new(members);
         let doubted = survey.doubted(&losses);
         let mut reach = survey.reach(&doubted, strictly);
         reach.functions.retain(|path, _| {

@@ -39,7 +39,6 @@ pub(super) struct TestsThen {
 impl TestsThen {
     /// `settings` are the files of a runner's settings that go back too.
     pub fn of(
-        language: Language,
         changed: &[&ChangedFile],
         settings: &[&ChangedFile],
         mut earlier: BTreeMap<String, Option<Vec<u8>>>,
@@ -58,7 +57,7 @@ impl TestsThen {
                     then.tests.extend(is_test.then(|| path.clone()));
                 }
             } else if let (Class::Source(Language::Rust), Some(new)) = (file.class, &file.new) {
-                let grafted = with_earlier_tests(language, file.old.as_deref().unwrap_or_default(), new);
+                let grafted = with_earlier_tests(&file.path, file.old.as_deref().unwrap_or_default(), new);
                 then.files.extend(grafted.map(|content| (file.path.clone(), content)));
             }
         }

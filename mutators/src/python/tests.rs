@@ -1,7 +1,7 @@
 //! How pytest and unittest find, skip and surround tests.
 
 use super::shapes::decorators;
-use crate::language::{Language, Parsed};
+use crate::language::Parsed;
 use crate::outline::{Scope, ScopeKind};
 use crate::syntax::Node;
 use crate::weakening::{Dialect, Role, Section};
@@ -28,11 +28,11 @@ const SILENCING: &[&str] = &[
 const HOOKS: &[&str] = &["setup", "teardown", "asyncsetup", "asyncteardown", "pytest_"];
 
 pub(crate) const DIALECT: Dialect = Dialect {
-    language: Language::Python,
     sections: |file| file.outline.scopes.iter().skip(1).map(|scope| section(file, scope)).collect(),
     inline_tests: |_| Vec::new(),
     silences,
     is_import: |file, range| ["import ", "from "].iter().any(|word| file.source.text[range.start..].starts_with(word)),
+    redefines: true,
 };
 
 fn section(file: &Parsed, scope: &Scope) -> Section {

@@ -2,16 +2,16 @@
 
 use super::facts;
 use super::facts::Function;
-use crate::language::{Language, Parsed};
+use crate::language::Parsed;
 use crate::placement::contains;
 use crate::weakening::{Dialect, Role, Section};
 
 pub(crate) const DIALECT: Dialect = Dialect {
-    language: Language::Rust,
     sections,
     inline_tests: |file| facts(file).test_items.clone(),
     silences,
     is_import: |file, range| facts(file).noise.iter().any(|(item, rule)| *rule == "import" && contains(item, range)),
+    redefines: false,
 };
 
 fn sections(file: &Parsed) -> Vec<Section> {

@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
+use super::read;
 use super::sketch::Sketch;
-use super::{parse, read};
 use crate::analysis::FileChange;
-use crate::language::{Language, Parsed};
+use crate::language::Parsed;
 use crate::outline::Unit;
 
 const DEFINING: &[&str] =
     &["def", "class", "fn", "struct", "enum", "trait", "const", "static", "type", "function", "let", "mod"];
 
 /// A source file as it is, with the inline tests that it had. `None` if those are the same.
-pub fn with_earlier_tests(language: Language, old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
-    let ((dialect, old), (_, new)) = (read(language, old)?, read(language, new)?);
+pub fn with_earlier_tests(path: &str, old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
+    let ((dialect, old), (_, new)) = (read(path, old)?, read(path, new)?);
     let (earlier, present) = ((dialect.inline_tests)(&old), (dialect.inline_tests)(&new));
     let mut waiting: Vec<_> = earlier.iter().collect();
     let mut take = |module: &str| -> String {
@@ -35,16 +35,16 @@ pub fn with_earlier_tests(language: Language, old: &[u8], new: &[u8]) -> Option<
 
 /// Test code without the functions that hold these offsets of `compiled`, which is the same file or it with switches.
 pub fn without_code_at(
-    language: Language,
+    path: &str,
     file: &[u8],
     is_source: bool,
     compiled: &[u8],
     offsets: &[usize],
 ) -> Option<Vec<u8>> {
-    let faulty = Sketch::of(language, compiled, is_source)?.pieces;
+    let faulty = Sketch::of(path, compiled, is_source)?.pieces;
     let faulty = faulty.iter().filter(|piece| piece.is_test_code && offsets.iter().any(|at| piece.range.contains(at)));
     let faulty: BTreeSet<_> = faulty.map(|piece| &piece.full_name).collect();
-    let (dialect, parsed) = read(language, file)?;
+    let (dialect, parsed) = read(path, file)?;
     let mut text = parsed.source.text.clone();
     let pieces = Sketch::of_parsed(dialect, &parsed, is_source).pieces;
     pieces
@@ -55,9 +55,9 @@ pub fn without_code_at(
 }
 
 /// Test code that no longer imports what the change removed.
-pub fn without_imports_of(language: Language, file: &[u8], sources: &[FileChange]) -> Option<Vec<u8>> {
-    let (dialect, parsed) = read(language, file)?;
-    let (gone, mut text) = (departed(language, sources), parsed.source.text.clone());
+pub fn without_imports_of(path: &str, file: &[u8], sources: &[FileChange]) -> Option<Vec<u8>> {
+    let (dialect, parsed) = read(path, file)?;
+    let (gone, mut text) = (departed(sources), parsed.source.text.clone());
     for unit in units(&parsed).filter(|unit| (dialect.is_import)(&parsed, &unit.range)) {
         for (at, token) in unit.tokens.iter().enumerate().filter(|(_, token)| gone.contains(&token.text)) {
             let alias = unit.tokens.get(at + 1..at + 3).filter(|next| next[0].text == "as");
@@ -80,18 +80,18 @@ fn units(parsed: &Parsed) -> impl Iterator<Item = &Unit> {
 }
 
 /// The modules and definitions that no changed file has any more.
-fn departed(language: Language, sources: &[FileChange]) -> BTreeSet<String> {
+fn departed(sources: &[FileChange]) -> BTreeSet<String> {
     let deleted = sources.iter().filter(|file| file.new.is_none());
     let mut gone: BTreeSet<_> =
         deleted.filter_map(|file| Some(Path::new(file.path).file_stem()?.to_str()?.to_owned())).collect();
-    for old in sources.iter().filter_map(|file| parse(file.path, language, file.old?)) {
+    for (_, old) in sources.iter().filter_map(|file| read(file.path, file.old?)) {
         for words in units(&old).map(Unit::words) {
             gone.extend(words.windows(2).filter(|pair| DEFINING.contains(&pair[0])).map(|pair| pair[1].to_owned()));
         }
         let constants = old.outline.scopes[0].units.iter().filter(|unit| unit.defines);
         gone.extend(constants.filter_map(|unit| Some(unit.tokens.first()?.text.clone())).filter(|name| name != "pub"));
     }
-    for new in sources.iter().filter_map(|file| parse(file.path, language, file.new?)) {
+    for (_, new) in sources.iter().filter_map(|file| read(file.path, file.new?)) {
         units(&new).flat_map(Unit::words).for_each(|word| _ = gone.remove(word));
     }
     gone

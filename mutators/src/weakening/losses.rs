@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use super::Role;
 use super::sketch::{Piece, Sketch, Statement, names};
 use crate::changes::diff;
-use crate::language::Language;
 use crate::placement::contains;
 
 /// Stand-ins only silence the test that sets them up.
 const MOCKING: &[&str] = &["patch", "mock", "spyOn", "setattr", "stub"];
+const FOCUSING: &[&str] = &["only", "fit", "fdescribe"];
 
 /// A changed file that holds, or held, test code.
 pub struct TestChange<'a> {
@@ -41,6 +41,8 @@ pub struct Losses {
     pub names: BTreeSet<String>,
     /// Files and folders, all of whose tests are in doubt.
     pub places: BTreeSet<String>,
+    /// Files that now single out some tests, for which some runners drop all other files.
+    pub singled_out: BTreeSet<String>,
 }
 
 impl Losses {
@@ -55,10 +57,10 @@ struct Version<'a> {
 }
 
 /// Unless `strictly`, an edit counts only in an assertion or a table of cases.
-pub fn losses(language: Language, files: &[TestChange], strictly: bool) -> Losses {
+pub fn losses(files: &[TestChange], strictly: bool) -> Losses {
     let version = |file: &TestChange, path, bytes: Option<&[u8]>| {
-        let sketch = bytes.and_then(|bytes| Sketch::of(language, bytes, file.is_source));
-        Version { path, sketch: sketch.unwrap_or(Sketch { pieces: Vec::new(), loose: Vec::new() }) }
+        let sketch = bytes.and_then(|bytes| Sketch::of(path, bytes, file.is_source));
+        Version { path, sketch: sketch.unwrap_or_default() }
     };
     let versions: Vec<_> = (files.par_iter())
         .map(|file| rayon::join(|| version(file, file.old_path, file.old), || version(file, file.new_path, file.new)))
@@ -70,12 +72,13 @@ pub fn losses(language: Language, files: &[TestChange], strictly: bool) -> Losse
     }
     let mut losses = Losses::default();
     for (old, new) in &versions {
-        let namesakes: HashMap<_, _> = live(&new.sketch).map(|piece| (&piece.full_name, piece)).collect();
+        let mut namesakes = HashMap::<_, Vec<_>>::new();
+        live(&new.sketch).for_each(|piece| namesakes.entry(&piece.full_name).or_default().push((new, piece)));
         for piece in live(&old.sketch) {
             let twins = bodies.get(&piece.keys()).into_iter().flatten().copied();
             // Tests do not say which helper they mean, so a helper's heir has its name.
             let twins = twins.filter(|(_, twin)| piece.role == Role::Test || twin.name == piece.name);
-            let heirs = namesakes.get(&piece.full_name).map(|&heir| (new, heir)).into_iter().chain(twins);
+            let heirs = namesakes.get(&piece.full_name).into_iter().flatten().copied().chain(twins);
             let (mut kept, mut conditionally, mut trail) = (false, None, Vec::new());
             for (version, heir) in heirs.filter(|(version, heir)| runs_alike((old, piece), (version, heir))) {
                 let lost: Vec<_> = lost(piece, heir).filter(|old| strictly || old.checks() || old.is_table()).collect();
@@ -92,7 +95,9 @@ pub fn losses(language: Language, files: &[TestChange], strictly: bool) -> Losse
             match conditionally {
                 _ if kept => {}
                 Some((path, heir)) => losses.unless_run.push((test, (path.into(), heir.name.clone()))),
-                None if piece.role == Role::Test => _ = losses.tests.insert(test, trail),
+                None if piece.role == Role::Test => {
+                    _ = losses.tests.entry(test).and_modify(Vec::clear).or_insert(trail)
+                }
                 None => losses.add_helper(old, piece, strictly),
             }
         }
@@ -109,8 +114,9 @@ pub fn losses(language: Language, files: &[TestChange], strictly: bool) -> Losse
             }
         }
         let all = 0..usize::MAX;
-        if is_shared(new.path) && !gained(surroundings(&new.sketch, &all), &surroundings(&old.sketch, &all)).is_empty()
-        {
+        let silenced = gained(surroundings(&new.sketch, &all), &surroundings(&old.sketch, &all));
+        losses.singled_out.extend(silenced.iter().any(|statement| statement.has(FOCUSING)).then(|| new.path.into()));
+        if is_shared(new.path) && !silenced.is_empty() {
             losses.add_place(new.path);
         }
     }
@@ -120,8 +126,7 @@ pub fn losses(language: Language, files: &[TestChange], strictly: bool) -> Losse
 /// Test code that no later definition of the same name replaces.
 fn live(sketch: &Sketch) -> impl Iterator<Item = &Piece> {
     let last: HashMap<_, _> = sketch.pieces.iter().map(|piece| (&piece.full_name, piece.range.start)).collect();
-    // A test that a call declares has a title, which others may share.
-    let stands = move |piece: &&Piece| last[&piece.full_name] == piece.range.start || piece.full_name.is_empty();
+    let stands = move |piece: &&Piece| last[&piece.full_name] == piece.range.start || !sketch.redefines;
     sketch.pieces.iter().filter(|piece| piece.is_test_code).filter(stands)
 }
 
@@ -161,7 +166,7 @@ fn sources_of(lost: &[&Statement], test: &Piece) -> Trail {
 fn lost<'a>(piece: &'a Piece, heir: &'a Piece) -> impl Iterator<Item = &'a Statement> {
     diff(&piece.keys(), &heir.keys()).into_iter().flat_map(move |(_, removed, added)| {
         let grew = move |old: &Statement| heir.statements[added.clone()].iter().any(|later| old.grew_into(later));
-        piece.statements[removed].iter().filter(move |old| old.checks() || !old.is_table() || !grew(old))
+        piece.statements[removed].iter().filter(move |old| old.asserts() || !old.is_table() || !grew(old))
     })
 }
 
@@ -174,7 +179,7 @@ fn surroundings<'a>(sketch: &'a Sketch, range: &Range<usize>) -> Vec<&'a Stateme
     let near = near.filter(|statement| statement.silences && !statement.has(MOCKING));
     // To single out some tests silences all others.
     let everywhere = sketch.tests().flat_map(|test| test.statements.first()).chain(&sketch.loose);
-    let focused = everywhere.filter(|statement| statement.silences && statement.has(&["only", "fit", "fdescribe"]));
+    let focused = everywhere.filter(|statement| statement.silences && statement.has(FOCUSING));
     near.chain(focused).collect()
 }
 

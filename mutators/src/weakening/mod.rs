@@ -3,6 +3,7 @@
 //! All of it goes by names and statements, and errs towards doubt: only running the earlier tests shows a loss.
 
 mod graft;
+mod javascript;
 mod losses;
 mod sketch;
 mod survey;
@@ -21,13 +22,14 @@ use crate::{python, rust};
 
 /// How one language writes its tests.
 pub(crate) struct Dialect {
-    pub language: Language,
     /// Outermost first.
     pub sections: fn(&Parsed) -> Vec<Section>,
     pub inline_tests: fn(&Parsed) -> Vec<InlineTests>,
     /// Whether a statement, by its words, may keep a test from running or from failing.
     pub silences: fn(&[&str]) -> bool,
     pub is_import: fn(&Parsed, &Range<usize>) -> bool,
+    /// Whether a second definition of a name replaces the first.
+    pub redefines: bool,
 }
 
 /// Test code inside a source file, with the name of the module that holds it.
@@ -54,20 +56,20 @@ pub(crate) enum Role {
     Group,
 }
 
-const DIALECTS: &[&Dialect] = &[&python::DIALECT, &rust::DIALECT];
-
-fn parse(path: &str, language: Language, bytes: &[u8]) -> Option<Parsed> {
-    (bytes.len() <= LARGEST_FILE).then(|| (language.frontend().parse)(path, bytes).ok()).flatten()
-}
-
-fn read(language: Language, bytes: &[u8]) -> Option<(&'static Dialect, Parsed)> {
-    Some((DIALECTS.iter().find(|dialect| dialect.language == language)?, parse("", language, bytes)?))
+fn read(path: &str, bytes: &[u8]) -> Option<(&'static Dialect, Parsed)> {
+    let language = Language::of(path);
+    let dialect = match language {
+        Language::Python => &python::DIALECT,
+        Language::Rust => &rust::DIALECT,
+        Language::JavaScript => &javascript::DIALECT,
+    };
+    Some((dialect, (bytes.len() <= LARGEST_FILE).then(|| (language.frontend().parse)(path, bytes).ok())??))
 }
 
 impl Analysis {
     /// The mutants of whole functions, by qualified name, in a file that need not have changed.
-    pub fn of_functions(path: &str, language: Language, bytes: &[u8], names: &BTreeSet<String>) -> Option<Self> {
-        let parsed = parse(path, language, bytes)?;
+    pub fn of_functions(path: &str, bytes: &[u8], names: &BTreeSet<String>) -> Option<Self> {
+        let (language, (_, parsed)) = (Language::of(path), read(path, bytes)?);
         let is_wanted = |name: &str| {
             names.contains(name) || name.match_indices('.').any(|(outer, _)| names.contains(&name[..outer]))
         };

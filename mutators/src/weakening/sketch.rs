@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::{Dialect, Role, Section, read};
-use crate::language::{Language, Parsed};
+use crate::language::Parsed;
 use crate::outline::Unit;
 use crate::placement::contains;
 
@@ -18,10 +18,12 @@ const CONDITIONAL_SKIPS: &[&str] = &["skipif", "skipIf", "skipUnless", "importor
 const KEYWORDS: &[&str] = &["assert", "in", "is", "not", "and", "or", "await", "let", "const", "mut", "true", "false"];
 const DECLARING: &[&str] = &["const", "static", "let", "var", "mut", "pub", "export", "crate", "(", ")"];
 
+#[derive(Default)]
 pub(super) struct Sketch {
     pub pieces: Vec<Piece>,
     /// Test code outside all pieces, without imports.
     pub loose: Vec<Statement>,
+    pub redefines: bool,
 }
 
 /// A test, a function or a hook, with all that is nested in it.
@@ -48,8 +50,8 @@ pub(super) struct Statement {
 
 impl Sketch {
     /// Of a source file, only the inline tests are test code.
-    pub fn of(language: Language, bytes: &[u8], is_source: bool) -> Option<Self> {
-        let (dialect, parsed) = read(language, bytes)?;
+    pub fn of(path: &str, bytes: &[u8], is_source: bool) -> Option<Self> {
+        let (dialect, parsed) = read(path, bytes)?;
         Some(Self::of_parsed(dialect, &parsed, is_source))
     }
 
@@ -90,7 +92,7 @@ impl Sketch {
                 loose.push(Statement::of(dialect, unit, &name, reach));
             }
         }
-        Self { pieces, loose }
+        Self { pieces, loose, redefines: dialect.redefines }
     }
 
     pub fn tests(&self) -> impl Iterator<Item = &Piece> {
@@ -138,15 +140,21 @@ impl Statement {
 
     /// An assertion, or a bare call, which may be to a helper that asserts.
     pub fn checks(&self) -> bool {
-        let names_check = |word: &String| CHECKING.iter().any(|start| word.trim_start_matches('_').starts_with(start));
-        let call = self.words.iter().map(String::as_str).skip_while(|word| *word == "await").take(2);
-        let is_bare_call = matches!(call.collect::<Vec<_>>()[..], [name, "(" | "!"] if !name.contains("print"))
-            || self.words.starts_with(&["t".into(), ".".into()]);
-        let used =
-            self.words.iter().zip(self.words.iter().skip(1)).filter(|(_, next)| ["(", "!", "."].contains(&&***next));
-        is_bare_call
-            || self.words.first().is_some_and(|word| word == "assert")
-            || used.map(|(word, _)| word).any(names_check)
+        let mut words = self.words.iter().skip_while(|word| *word == "await");
+        let is_bare_call = words.next().is_some_and(|name| !name.contains("print"))
+            && words.next().is_some_and(|next| next == "(" || next == "!");
+        is_bare_call || self.asserts()
+    }
+
+    pub fn asserts(&self) -> bool {
+        let words: Vec<_> = self.words.iter().map(String::as_str).skip_while(|word| *word == "await").collect();
+        let calls_check = |pair: &[&str]| {
+            ["(", "!", "."].contains(&pair[1])
+                && CHECKING.iter().any(|start| pair[0].trim_matches('_').starts_with(start))
+        };
+        matches!(words[..], ["t", next, ..] if next != "=")
+            || self.has(&["assert", "should"])
+            || words.windows(2).any(calls_check)
     }
 
     /// Whether it silences a test only on some condition, and by keeping it from running.
@@ -192,7 +200,7 @@ fn is_word(letter: char) -> bool {
 }
 
 pub(super) fn is_string(word: &str) -> bool {
-    word.contains(['"', '\'', '`'])
+    word.contains(is_word) && !word.chars().all(is_word)
 }
 
 /// The words of a short string, such as a route or a command's name.

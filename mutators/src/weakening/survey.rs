@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use super::Role;
 use super::losses::Losses;
 use super::sketch::{Piece, Sketch, Statement, address, is_string, names};
-use crate::language::Language;
 
 /// Bounds on the statements to mutate: of the functions that the tests name, and with those that these call in turn.
 const MOST_DIRECT: usize = 2000;
@@ -24,7 +23,6 @@ pub struct Member {
 
 /// Files are parsed only once a name is looked for that they hold.
 pub struct Survey {
-    language: Language,
     files: Vec<(Member, OnceLock<Option<Sketch>>)>,
 }
 
@@ -50,14 +48,14 @@ pub struct Reach {
 type Found<'a> = (&'a Member, &'a Piece);
 
 impl Survey {
-    pub fn new(language: Language, members: Vec<Member>) -> Self {
-        Self { language, files: members.into_iter().map(|member| (member, OnceLock::new())).collect() }
+    pub fn new(members: Vec<Member>) -> Self {
+        Self { files: members.into_iter().map(|member| (member, OnceLock::new())).collect() }
     }
 
     fn sketches(&self, is_wanted: impl Fn(&Member) -> bool + Sync) -> Vec<(&Member, &Sketch)> {
         let wanted = self.files.par_iter().filter(|(member, _)| is_wanted(member));
         let sketches = wanted.filter_map(|(member, sketch)| {
-            Some((member, sketch.get_or_init(|| Sketch::of(self.language, &member.bytes, member.is_source)).as_ref()?))
+            Some((member, sketch.get_or_init(|| Sketch::of(&member.path, &member.bytes, member.is_source)).as_ref()?))
         });
         sketches.collect()
     }
@@ -175,16 +173,26 @@ fn mentions(member: &Member, names: &BTreeSet<String>) -> bool {
     !names.is_empty() && words.filter_map(|word| str::from_utf8(word).ok()).any(|word| names.contains(word))
 }
 
-/// Whether a decorator gives the function a route or a command's name that the tests spell.
+/// Whether the function has a route or a command's name that the tests spell.
 fn is_routed(function: &Piece, names: &BTreeSet<String>) -> bool {
-    let decorators =
-        function.statements.iter().take_while(|line| line.words.first().is_some_and(|w| w == "@" || w == "#"));
-    decorators.filter(|line| !line.has(&["cfg", "doc", "cfg_attr", "deprecated"])).any(|line| {
-        let Some(route) = line.words.iter().find(|word| is_string(word)) else { return false };
+    let is_spelled = |route: &str, method_is_named: bool| {
         let fixed = route.split('/').filter(|part| !part.contains(['{', '<', ':']));
         let words: Vec<_> = fixed.flat_map(address).collect();
         // A route that is all parameters is told by its method.
-        let by_method = || route.contains('/') && line.words.iter().any(|word| names.contains(word));
-        if words.is_empty() { by_method() } else { words.iter().all(|word| names.contains(word)) }
-    })
+        if words.is_empty() {
+            route.contains('/') && method_is_named
+        } else {
+            words.iter().all(|word| names.contains(word))
+        }
+    };
+    let is_named = |word: &str| names.contains(word);
+    let decorators =
+        function.statements.iter().take_while(|line| line.words.first().is_some_and(|w| w == "@" || w == "#"));
+    let by_decorator = decorators.filter(|line| !line.has(&["cfg", "doc", "cfg_attr", "deprecated"])).any(|line| {
+        let route = line.words.iter().find(|word| is_string(word));
+        route.is_some_and(|route| is_spelled(route, line.words.iter().any(|word| is_named(word))))
+    });
+    // A callback goes by the call that takes it, such as `app.get(/fee)`.
+    let call = function.name.split_once('(');
+    by_decorator || call.is_some_and(|(method, route)| is_spelled(route, method.split('.').any(is_named)))
 }

@@ -33,6 +33,6 @@ pub use analysis::{Analysis, FileChange, Unreadable, analyse};
 pub use language::Language;
 pub use mutant::Mutant;
 pub use operator::{Family, Operator};
-pub use placement::{Instrumented, Keys, Placement, Probe, Retreat, Switch};
+pub use placement::{Guard, Instrumented, Keys, Placement, Probe, Retreat, Switch};
 pub use source::Source;
 pub use waivers::Waiver;

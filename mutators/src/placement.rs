@@ -84,6 +84,17 @@ pub struct Placement {
     pub mark: Option<u32>,
     /// The attribute that may keep it out of a build.
     pub condition: Option<String>,
+    pub guards: Vec<Guard>,
+}
+
+/// A check of the system or the interpreter, made at run time, that some code lies behind.
+#[derive(Clone, Debug)]
+pub struct Guard {
+    /// Why the code does not run where the guard is shut.
+    pub cause: String,
+    /// The keys that are reported when it lets the code run, and when it does not.
+    pub opened: u32,
+    pub shut: u32,
 }
 
 /// What a compiler's complaints have ruled out.

@@ -47,6 +47,17 @@ pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
             }
             Fate::Survived => (Status::Survived, why_it_survived(suite, subject, reaching.len())),
             Fate::Uncovered => (Status::Uncovered, "no test reaches this code".to_owned()),
+            Fate::Elsewhere(cause) if context.task.accepts_unbuilt => {
+                (Status::Waived, format!("code in {} does not run here, as {cause}", subject.path))
+            }
+            Fate::Elsewhere(cause) => {
+                let reason = format!(
+                    "code in {} does not run here, as {cause}; waive it, or set `accept_unsupported = true` in diffmut.toml",
+                    subject.path
+                );
+                outcome.obstacles.extend((!outcome.obstacles.contains(&reason)).then(|| reason.clone()));
+                (Status::Unknown, reason)
+            }
             Fate::Unviable(complaint) => (Status::Unviable, complaint.clone()),
             Fate::Unknown(reason) => {
                 outcome.obstacles.extend((!outcome.obstacles.contains(reason)).then(|| reason.clone()));

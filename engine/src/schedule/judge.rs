@@ -96,7 +96,12 @@ impl Context<'_> {
 
     pub(super) fn settle(&self, mutant: MutantId, fate: Fate) {
         let mut state = self.ledger.lock();
-        state.fates[mutant] = fate;
+        let reported = |key| state.suite.was_reported(key);
+        let shut = self.subjects[mutant].guards.iter().find(|guard| reported(guard.shut) && !reported(guard.opened));
+        state.fates[mutant] = match (fate, shut) {
+            (Fate::Survived | Fate::Uncovered, Some(guard)) => Fate::Elsewhere(guard.cause.clone()),
+            (fate, _) => fate,
+        };
         if state.phase == Phase::Green {
             let done = state.fates.iter().filter(|fate| fate.is_settled()).count();
             (self.task.report)(Progress::Judged { done, total: state.fates.len() });

@@ -34,6 +34,8 @@ pub(super) enum Fate {
     Killed(Kill),
     Survived,
     Uncovered,
+    /// It went unnoticed behind a check of the system, for this cause.
+    Elsewhere(String),
     Unviable(String),
     /// With the reason and the next step.
     Unknown(String),

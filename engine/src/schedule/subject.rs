@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use diffmut_mutators::{Analysis, Instrumented, Keys, Mutant, Placement, Retreat, Switch};
+use diffmut_mutators::{Analysis, Guard, Instrumented, Keys, Mutant, Placement, Retreat, Switch};
 use diffmut_runners::Overlay;
 
 use crate::change::File;
@@ -17,6 +17,7 @@ pub(super) struct Subject<'a> {
     /// The key by which a build says that it compiled this code, and the attribute that may keep it from doing so.
     pub mark: Option<u32>,
     pub condition: Option<String>,
+    pub guards: Vec<Guard>,
 }
 
 /// The mutants to judge, and the files with their switches in place.
@@ -39,13 +40,14 @@ impl<'a> Instrumentation<'a> {
                 placements.clone_from(&instrumented.placements);
                 files.insert(path, instrumented);
             }
-            let subject = |(mutant, Placement { switch, mark, condition })| Subject {
+            let subject = |(mutant, Placement { switch, mark, condition, guards })| Subject {
                 path,
                 analysis,
                 mutant,
                 switch,
                 mark,
                 condition,
+                guards,
             };
             subjects.extend(mutants.into_iter().zip(placements).map(subject));
         }

@@ -97,13 +97,15 @@ pub struct Run<'a> {
     pub explores: Option<usize>,
     /// Realms that start in a new process, whatever `start` allows.
     pub apart: Vec<usize>,
+    /// By position, the time after which a test is late enough to ask why; empty where none is known.
+    pub prompt: Vec<Duration>,
 }
 
 impl<'a> Run<'a> {
     /// One that stops at the first failure.
     pub fn new(code: Code<'a>, start: Start, tests: Vec<&'a Test>, limits: Limits<'a>) -> Self {
-        let (on_failure, watch, open_ended, narrow, explores, apart) = Default::default();
-        Self { code, start, tests, limits, on_failure, watch, open_ended, narrow, explores, apart }
+        let (on_failure, watch, open_ended, narrow, explores, apart, prompt) = Default::default();
+        Self { code, start, tests, limits, on_failure, watch, open_ended, narrow, explores, apart, prompt }
     }
 }
 

@@ -7,6 +7,7 @@ mod gate;
 mod init;
 mod marks;
 mod mcp;
+mod node;
 mod project;
 mod review;
 mod rust;

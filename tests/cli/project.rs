@@ -210,6 +210,11 @@ impl Evidence {
         lines.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
+    pub fn check(&self, id: &str) -> &str {
+        let checks = self.0["checks"].as_array().unwrap();
+        checks.iter().find(|check| check["id"] == id).unwrap()["status"].as_str().unwrap()
+    }
+
     pub fn says(&self, text: &str) -> bool {
         [&self.0["checks"], &self.0["notes"], &self.0["summary"]].iter().any(|part| part.to_string().contains(text))
     }

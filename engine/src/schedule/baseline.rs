@@ -91,6 +91,10 @@ pub(super) fn unhurried<'a>(worker: &Worker, code: Code<'a>, start: Start) -> Ru
 pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
     let (ledger, started) = (&context.ledger, Instant::now());
     let collection = worker.session.collect(&mut worker.copy, &context.task.options.stop)?;
+    if let Err(output) = &collection {
+        let description = format!("loading the tests behind switches failed\n{}", output.text);
+        (context.task.report)(Progress::Ran { worker: worker.number, took: started.elapsed(), description });
+    }
     let Some(collection) = collection.ok().filter(|found| !found.tests.is_empty() || found.realms > 0) else {
         ledger.halt();
         return Ok(());

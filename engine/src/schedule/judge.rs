@@ -11,7 +11,7 @@ use super::Context;
 use super::confirm::{Finding, Suspicion};
 use super::ledger::{Fate, MutantId, Phase, State};
 use super::suite::{Needs, TestId, Trust};
-use super::sweep::Echo;
+use super::sweep::{Echo, Unmet};
 use super::trial::{Manner, Variant};
 use super::worker::Worker;
 use crate::progress::Progress;
@@ -133,8 +133,9 @@ impl Context<'_> {
         }
         match self.pursue(worker, mutant, &Variant::Switched(vec![mutant]), start, &tests)? {
             Pursuit::Ended(fate) => Ok(fate),
-            Pursuit::Passed { .. } if !unmet.is_empty() => {
-                self.ledger.lock().unmet.insert(mutant, unmet);
+            Pursuit::Passed { missed_site } if !unmet.is_empty() => {
+                let may_hide = on_load || self.may_hide(worker, mutant, switch, &affected, missed_site)?;
+                self.ledger.lock().unmet.insert(mutant, Unmet { tests: unmet, may_hide });
                 Ok(Fate::Wide)
             }
             Pursuit::Passed { missed_site }

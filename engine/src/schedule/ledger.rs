@@ -7,6 +7,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::confirm::Suspicion;
 use super::suite::{Suite, TestId};
+use super::sweep::Unmet;
 use crate::checks::Tests;
 
 /// A position among the subjects.
@@ -91,7 +92,9 @@ pub(super) struct State {
     /// Mutants that an idle worker has tried, or is trying, while the baseline ran.
     pub tried_early: HashMap<MutantId, Vec<TestId>>,
     /// The reaching tests that mutants have yet to meet, in loads that they share.
-    pub unmet: BTreeMap<MutantId, Vec<TestId>>,
+    pub unmet: BTreeMap<MutantId, Unmet>,
+    /// For mutants that hide nowhere, the tests that they have met only in a shared load.
+    pub unconfirmed: HashMap<MutantId, Vec<TestId>>,
     pub fates: Vec<Fate>,
     pub controls: HashMap<ControlKey, Control>,
 }

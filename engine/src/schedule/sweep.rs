@@ -10,9 +10,11 @@ use parking_lot::Mutex;
 use super::Context;
 use super::judge::Pursuit;
 use super::ledger::MutantId;
-use super::suite::{Needs, TestId, Trust};
+use super::suite::{Needs, Suite, TestId, Trust};
 use super::trial::{Manner, Variant};
 use super::worker::{Worker, drain};
+
+const LEAST_SHARERS: usize = 4;
 
 /// The mutants that each test of one realm has yet to meet.
 type Plan = BTreeMap<TestId, Vec<MutantId>>;
@@ -59,33 +61,49 @@ impl Observer for Sweeper<'_> {
     }
 }
 
+/// What is left for a mutant that its first loads did not kill.
+#[derive(Debug)]
+pub(super) struct Unmet {
+    pub tests: Vec<TestId>,
+    /// Whether tests that do not reach it could notice it too.
+    pub may_hide: bool,
+}
+
 pub(super) fn settle(context: &Context, workers: &mut [Worker]) -> Result<()> {
     let unmet = std::mem::take(&mut context.ledger.lock().unmet);
-    let mut plans = BTreeMap::<usize, Plan>::new();
-    let state = context.ledger.lock();
-    for (&mutant, tests) in &unmet {
-        let is_plain = |test: &&TestId| {
-            let facts = &state.suite.facts[**test];
-            facts.trust == Trust::Trusted && facts.needs == Needs::Nothing
-        };
-        for &test in tests.iter().filter(is_plain) {
-            plans.entry(state.suite.tests[test].realm).or_default().entry(test).or_default().push(mutant);
-        }
-    }
-    drop(state);
+    let plans = plans(&context.ledger.lock().suite, &unmet);
+    let planned: HashSet<_> = plans.iter().flat_map(|plan| plan.keys().copied()).collect();
     let results = Mutex::default();
-    drain(context, workers, plans.into_values().collect(), |worker, plan| context.sweep(worker, plan, &results))?;
+    drain(context, workers, plans, |worker, plan| context.sweep(worker, plan, &results))?;
     let Results { suspects, cleared } = results.into_inner();
-    drain(context, workers, unmet.into_iter().collect(), |worker, (mutant, mut tests)| {
-        tests.retain(|&test| !cleared.contains(&(mutant, test)));
-        tests.sort_by_key(|test| suspects.get(&mutant) != Some(test));
-        let (tests, _) = context.ledger.lock().suite.first_loads(&tests);
-        let pursuit = context.pursue(worker, mutant, &Variant::Switched(vec![mutant]), Start::Warm, &tests)?;
-        if let Pursuit::Ended(fate) = pursuit {
-            context.settle(mutant, fate);
+    drain(context, workers, unmet.into_iter().collect(), |worker, (mutant, Unmet { tests, may_hide })| {
+        let (swept, mut own): (Vec<_>, Vec<_>) = tests.into_iter().partition(|test| planned.contains(test));
+        let mut doubtful: Vec<_> = swept.iter().copied().filter(|&test| !cleared.contains(&(mutant, test))).collect();
+        doubtful.sort_by_key(|test| suspects.get(&mutant) != Some(test));
+        own.splice(..0, context.ledger.lock().suite.first_loads(&doubtful).0);
+        match context.pursue(worker, mutant, &Variant::Switched(vec![mutant]), Start::Warm, &own)? {
+            Pursuit::Ended(fate) => context.settle(mutant, fate),
+            Pursuit::Passed { missed_site } if missed_site || may_hide => {}
+            Pursuit::Passed { .. } => _ = context.ledger.lock().unconfirmed.insert(mutant, swept),
         }
         Ok(())
     })
+}
+
+/// A sweep's tests run again to confirm it, so it pays only for cheap tests that many mutants share.
+fn plans(suite: &Suite, unmet: &BTreeMap<MutantId, Unmet>) -> Vec<Plan> {
+    let mut plans = BTreeMap::<usize, Plan>::new();
+    for (&mutant, Unmet { tests, .. }) in unmet {
+        let is_plain = |test: &&TestId| {
+            let facts = &suite.facts[**test];
+            facts.trust == Trust::Trusted && facts.needs == Needs::Nothing && facts.cost < suite.load_of(**test) / 2
+        };
+        for &test in tests.iter().filter(is_plain) {
+            plans.entry(suite.tests[test].realm).or_default().entry(test).or_default().push(mutant);
+        }
+    }
+    let pays = |plan: &Plan| plan.values().flatten().collect::<HashSet<_>>().len() >= LEAST_SHARERS;
+    plans.into_values().filter(pays).collect()
 }
 
 impl Context<'_> {

@@ -113,7 +113,9 @@ impl Context<'_> {
         let (load, memory) = (slack + suite.load_time * factor, LEAST_MEMORY + suite.peak_memory * 4);
         drop(state);
         let limits = Limits { load, test: &test, rounds: Some(rounds), memory: Some(memory) };
+        let prompt = |at: usize| HURRIED.0 + (costs[at] + setup) * HURRIED.1;
         let run = Run {
+            prompt: (0..tests.len()).map(prompt).collect(),
             on_failure: manner.on_failure,
             watch: manner.watch,
             narrow: tests.len() < all.len(),
@@ -128,7 +130,6 @@ impl Context<'_> {
             Variant::Edited(_) => "a plain edit".to_owned(),
         };
         let outcome = worker.run(self.task, &subject, &run, observer)?;
-        let prompt = |at: usize| HURRIED.0 + (costs[at] + setup) * HURRIED.1;
         let failure = failure(&outcome, tests.len(), &prompt);
         Ok(Trial { failure, outcome })
     }

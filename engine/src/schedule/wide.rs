@@ -9,7 +9,7 @@ use diffmut_runners::Start;
 
 use super::Context;
 use super::judge::Pursuit;
-use super::ledger::{Fate, MutantId};
+use super::ledger::{Fate, MutantId, State};
 use super::suite::{Needs, Suite, TestId, Trust};
 use super::trial::{Manner, Variant};
 use super::worker::{Worker, drain};
@@ -45,7 +45,8 @@ impl Context<'_> {
     }
 
     fn jobs(&self, mutants: Vec<MutantId>, workers: usize) -> Vec<Job> {
-        let suite = &self.ledger.lock().suite;
+        let state = self.ledger.lock();
+        let suite = &state.suite;
         // A changed default and a changed use of it could cancel out.
         let clash = |a: MutantId, b: MutantId| {
             let (one, other) = (&self.subjects[a], &self.subjects[b]);
@@ -61,12 +62,15 @@ impl Context<'_> {
         // Only the groups of the last round are split, so that no worker is idle in it.
         let (whole, remainder) = (groups.len() - groups.len() % workers, groups.len() % workers);
         let parts = |index: usize| if index < whole { 1 } else { workers / remainder };
-        groups.into_iter().enumerate().flat_map(|(index, group)| self.split(suite, group, parts(index))).collect()
+        groups.into_iter().enumerate().flat_map(|(index, group)| self.split(&state, group, parts(index))).collect()
     }
 
-    fn split(&self, suite: &Suite, mutants: Vec<MutantId>, parts: usize) -> Vec<Job> {
+    fn split(&self, state: &State, mutants: Vec<MutantId>, parts: usize) -> Vec<Job> {
+        let suite = &state.suite;
         let switches = mutants.iter().filter_map(|&mutant| self.subjects[mutant].switch);
-        let exposed = mutants.iter().flat_map(|&mutant| suite.exposed(self.subjects[mutant].switch));
+        let exposed = mutants.iter().flat_map(|mutant| {
+            state.unconfirmed.get(mutant).cloned().unwrap_or_else(|| suite.exposed(self.subjects[*mutant].switch))
+        });
         let (all, mut primers) = (Vec::from_iter(exposed.collect::<BTreeSet<_>>()), BTreeSet::new());
         for switch in switches.filter(|&switch| !suite.runs_on_load(switch) && suite.realms.len() <= 1) {
             primers.extend(suite.sample(&suite.affected(switch), suite.cost(&all) / 10));

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use anyhow::Result;
-use diffmut_runners::{Copy, Observer, Outcome, Overlay, PlainCommand, PlainSession, Run, Session};
+use diffmut_runners::{Code, Copy, Ending, Observer, Outcome, Overlay, PlainCommand, PlainSession, Run, Session};
 
 use parking_lot::Mutex;
 
@@ -42,7 +42,12 @@ impl Worker {
         let outcome = self.session.run(&mut self.copy, run, observer, &task.options.stop)?;
         let last = outcome.results.last().map(|result| format!(", the last {:?}", result.outcome)).unwrap_or_default();
         let (ran, asked) = (outcome.results.len(), run.tests.len().max(outcome.results.len()));
-        let remark = outcome.remark.as_ref().map(|remark| format!("; {remark}")).unwrap_or_default();
+        let mut remark = outcome.remark.as_ref().map(|remark| format!("; {remark}")).unwrap_or_default();
+        // Without a mutant, a failure is news.
+        if matches!(run.code, Code::Switched([])) {
+            remark.extend(outcome.results.iter().find(|result| result.is_red()).map(|red| format!("; {}", red.detail)));
+            remark.extend(matches!(outcome.ending, Ending::Crashed | Ending::Quit).then(|| format!("\n{}", outcome.output.text)));
+        }
         let description =
             format!("{subject}, {:?}: {:?} after {ran} of {asked} tests{last}", outcome.start, outcome.ending);
         (task.report)(Progress::Ran {

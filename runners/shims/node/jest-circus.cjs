@@ -64,6 +64,7 @@ function framework(globalConfig, config, environment, runtime, path) {
     const result = theirs?.call(environment, event, state);
     return result?.then ? result.then(() => ours(event, state)) : ours(event, state);
   };
+  if (framework.current.request.watchMatches) require("./hangs.cjs").watchMatches(environment.global);
   const circus = require(config.diffmutFramework);
   return (circus.default ?? circus)(globalConfig, config, environment, runtime, path);
 }

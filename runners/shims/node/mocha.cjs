@@ -93,6 +93,8 @@ function runTests(mocha, run) {
     runner = mocha.run(() => done(runner.dispose()));
     runner.once("start", () => select(mocha.suite, runner, run));
     runner.on("test", (/** @type {any} */ test) => run.begin(turnOf((current = test))?.entry));
+    // A test may turn its own limit off.
+    Object.defineProperty(run, "ownTimers", { get: () => Number(runner.currentRunnable?.timeout() > 0) });
     runner.on("fail", (/** @type {any} */ failed, /** @type {unknown} */ error) => {
       if (failed === current) return void (failed.err = error);
       run.fail(error);
@@ -132,7 +134,7 @@ function takeOver() {
   Mocha.prototype.loadFilesAsync = function () {
     return serve(this, run);
   };
-  process.argv.push("--no-parallel", "--no-watch");
+  process.argv.push("--no-parallel");
 }
 
 /** With flags for Node, mocha's program only starts another. */

@@ -139,6 +139,7 @@ async function serve() {
     process.argv[1] = root.entryFile = run.file;
     Object.values(root.hooks).forEach((hooks) => Array.isArray(hooks) && hooks.splice(0));
     Object.assign(root, { error: null }).hooks.ownAfterEachCount = 0;
+    run.ownTimers = 0;
     run.catchStrays(1);
     topLevel.runInAsyncScope(() => counted(() => modules.load(run.file).catch((error) => run.fail(error))));
     await testsEnd();

@@ -5,15 +5,16 @@ const { accessSync, constants, openSync, readSync } = require("node:fs");
 const { dirname, join, relative } = require("node:path");
 
 const { receive, send } = require("./channel.cjs");
+const hangs = require("./hangs.cjs");
 const runtime = require("./runtime.cjs");
 const surroundings = require("./surroundings.cjs");
 const watch = require("./watch.cjs");
 
 /**
- * @typedef {{ id: string, file: string, spare: number }} Wanted
+ * @typedef {{ id: string, file: string, spare: number, promptMs: number | null }} Wanted
  * @typedef {import("./runtime.cjs").Setting & {
  *   file: string, root: string, tests: Wanted[] | null, narrow: boolean, drain: "no" | "briefly" | "fully",
- *   onFailure: "stop" | "keep-going" | "retry" | "revisit",
+ *   onFailure: "stop" | "keep-going" | "retry" | "revisit", watchMatches: boolean,
  * }} Request `tests` is null where all are wanted, and not yet known.
  * @typedef {{
  *   position: number, id: string, title: string, file: string, spare: number, turns: number, again: boolean,
@@ -98,7 +99,17 @@ class Run {
     reportsRead = 0;
     watch.start();
     surroundings.remember();
+    if (request.watchMatches) hangs.watchMatches(globalThis);
+    /** The timers by which the runner limits the running test. */
+    this.ownTimers = 1;
+    this.stopWatching = hangs.watchWaits(() => (this.isOverdue() && !surroundings.hasHiddenWork() ? this.ownTimers : undefined));
     this.since = clock();
+  }
+
+  isOverdue() {
+    const [entry, ...others] = this.running;
+    const promptMs = entry && others.length === 0 && this.request.tests?.[entry.position].promptMs;
+    return typeof promptMs === "number" && clock() - entry.startedAt > promptMs * 1e6;
   }
 
   /** @param {string} key */
@@ -251,6 +262,7 @@ class Run {
   /** Says whether this process can take another request. */
   async finish() {
     this.loaded();
+    this.stopWatching();
     const drained = await surroundings.settle(this.stopped ? "no" : this.request.drain);
     this.running.clear();
     this.credit();

@@ -148,4 +148,8 @@ function restore() {
   return host.memoryUsage.rss() > LARGEST_HEAP ? "its memory has grown" : null;
 }
 
-module.exports = { remember, keeping, settle, restore };
+/** Whether something may still wake a test that Node does not count as keeping the process alive. */
+const hasHiddenWork = () =>
+  [...timers].some((timer) => !timer._destroyed && !timer.hasRef()) || openResources() > (before?.open ?? 0);
+
+module.exports = { hasHiddenWork, remember, keeping, settle, restore };

@@ -109,6 +109,7 @@ export default class Runner extends (vitest.TestRunner ?? vitest.VitestTestRunne
     const entry = entries.get(test);
     if (entry) test.mode = run.isDue(entry) ? "run" : "skip";
     if (entry?.again) test.result = undefined;
+    run.ownTimers = Number(test.timeout > 0 && test.timeout < Infinity);
     await super.onBeforeRunTask(test);
     if (test.mode === "run" && test.result?.state !== "fail") run.begin(entry);
   }

@@ -31,13 +31,16 @@ pub(super) struct Request<'a> {
     pub on_failure: OnFailure,
     pub narrow: bool,
     pub drain: Drain,
+    pub watch_matches: bool,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Wanted<'a> {
     pub id: &'a str,
     pub file: &'a str,
     pub spare: usize,
+    pub prompt_ms: Option<u128>,
 }
 
 /// How long to wait, after the tests, for timers and sockets to run out.
@@ -89,6 +92,10 @@ pub(super) enum Event {
         left: usize,
     },
     Turn(Reported),
+    /// The test waits for nothing, or is `endless` inside one regular expression.
+    Stuck {
+        endless: bool,
+    },
     /// `failure` is one outside any test's own verdict.
     Done {
         failure: Option<String>,

@@ -1,5 +1,6 @@
 //! Node projects: vitest, jest, mocha and `node:test`, started as the project's own test script starts them.
 
+mod follower;
 mod links;
 mod messages;
 mod packages;

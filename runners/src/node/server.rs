@@ -77,6 +77,13 @@ impl Server {
     /// Ends the worker, unless it can serve this realm.
     pub fn keep_worker_for(&mut self, realm: &Listed, fresh: bool, stop: &Stop) -> Result<()> {
         if self.worker.as_ref().is_some_and(|worker| worker.kind != realm.kind || (fresh && worker.is_used)) {
+            self.retire_worker(stop)?;
+        }
+        Ok(())
+    }
+
+    pub fn retire_worker(&mut self, stop: &Stop) -> Result<()> {
+        if self.worker.is_some() {
             self.process.send(&())?;
             self.await_exit(stop)?;
         }
@@ -111,6 +118,12 @@ impl Server {
         }
         self.process.end_wards_except(&self.wards);
         self.await_ready("", GRACE, stop)
+    }
+
+    /// Whether the worker is using the processor, and not waiting.
+    pub fn is_busy(&self) -> bool {
+        let status = self.worker.as_ref().and_then(|worker| std::fs::read_to_string(format!("/proc/{}/stat", worker.pid)).ok());
+        status.is_some_and(|status| status.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('R')))
     }
 
     fn await_exit(&mut self, stop: &Stop) -> Result<()> {

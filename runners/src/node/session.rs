@@ -1,31 +1,30 @@
 //! A session with a Node project's test runners. A run is a series of loads, each of one realm on fresh modules.
 
-use std::ops::Range;
-use std::time::{Duration, Instant};
-
 use anyhow::Result;
 
-use super::messages::{Drain, Event, Listed, Reported, Request, Wanted};
+use super::follower::{End, Follower, Load};
+use super::messages::{Drain, Listed, Request, Wanted};
 use super::script::{self, Adapter, Invocation};
-use super::server::{Server, Silence};
+use super::server::Server;
 use super::tools::Tools;
 use crate::Session;
 use crate::copy::Copy;
 use crate::output::Captured;
 use crate::process::Launch;
-use crate::run::{Code, Collection, Ending, Observer, OnFailure, Outcome, Run, Start, Test, TestOutcome, TestResult};
+use crate::run::{Code, Collection, Ending, Observer, OnFailure, Outcome, Run, Start, Test, TestResult};
 use crate::stop::Stop;
 
 /// Each is a Node process of some hundred megabytes.
 const MOST_SERVERS: usize = 3;
-/// A realm whose process would have ended this soon after its tests is waited for in later runs.
-const PROMPT_END: Duration = Duration::from_millis(100);
 
+#[derive(Clone)]
 struct Realm {
     invocation: usize,
     listed: Listed,
     /// How many tests it has, if nothing that they leave behind keeps a process alive.
     ends_after: Option<usize>,
+    /// Whether a mutant has kept one of its tests busy for long.
+    was_late: bool,
 }
 
 pub(super) struct NodeSession {
@@ -41,12 +40,6 @@ pub(super) struct NodeSession {
     is_staged: bool,
     /// Whether a runner's global set-up runs instrumented code, which only a new start can switch.
     restarts: bool,
-}
-
-/// One load: a realm, and the positions in the run of the tests that it is for.
-struct Load {
-    realm: usize,
-    positions: Option<Range<usize>>,
 }
 
 impl NodeSession {
@@ -94,8 +87,7 @@ impl NodeSession {
         stop: &Stop,
     ) -> Result<()> {
         let switches = if let Code::Switched(switches) = run.code { switches } else { &[] };
-        let Realm { invocation, listed, ends_after } = &self.realms[load.realm];
-        let (invocation, listed, ends_after) = (*invocation, listed.clone(), *ends_after);
+        let Realm { invocation, listed, ends_after, was_late } = self.realms[load.realm].clone();
         self.servers.retain(|_| !self.restarts);
         if let Some((_, server)) = self.servers.iter_mut().find(|(own, server)| *own == invocation && !server.is_gone) {
             server.keep_worker_for(&listed, run.start == Start::Fresh || run.apart.contains(&load.realm), stop)?;
@@ -122,7 +114,7 @@ impl NodeSession {
         };
         let wanted = |at: usize| {
             let Test { id, file, .. } = run.tests[at];
-            Wanted { id, file, spare: follower.observer.spare_turns(at) }
+            Wanted { id, file, spare: follower.observer.spare_turns(at), prompt_ms: run.prompt.get(at).map(|prompt| prompt.as_millis()) }
         };
         server.process.send(&Request {
             root: copy.root(),
@@ -134,10 +126,17 @@ impl NodeSession {
             on_failure: run.on_failure,
             narrow: run.narrow && run.start != Start::Fresh,
             drain,
+            watch_matches: was_late,
         })?;
-        let ended_promptly = follower.follow(server, drain, stop)?;
-        if load.positions.is_none() {
-            self.realms[load.realm].ends_after = ended_promptly.then_some(outcome.results.len());
+        let end = follower.follow(server, drain, !was_late && !switches.is_empty(), stop)?;
+        match &load.positions {
+            None => self.realms[load.realm].ends_after = (end == End::Prompt).then_some(outcome.results.len()),
+            Some(positions) if end == End::Suspicious => {
+                self.realms[load.realm].was_late = true;
+                outcome.results.truncate(positions.start);
+                return self.load(copy, (run, load), observer, outcome, stop);
+            }
+            Some(_) => {}
         }
         outcome.peak_memory = outcome.peak_memory.max(server.process.peak_memory);
         outcome.output = server.process.take_output();
@@ -170,7 +169,7 @@ impl Session for NodeSession {
             // The largest first, so that the workers end the baseline together.
             let size = |realm: &Listed| std::cmp::Reverse(realm.file.metadata().map_or(0, |file| file.len()));
             realms.sort_by_cached_key(|realm| (realm.kind.clone(), size(realm), realm.clone()));
-            self.realms.extend(realms.into_iter().map(|listed| Realm { invocation, listed, ends_after: None }));
+            self.realms.extend(realms.into_iter().map(|listed| Realm { invocation, listed, ends_after: None, was_late: false }));
         }
         self.restarts = !collection.hits.is_empty();
         Ok(Ok(Collection { realms: self.realms.len(), ..collection }))
@@ -192,6 +191,10 @@ impl Session for NodeSession {
                 break;
             }
         }
+        // A new process was asked for because of what a mutant may leave in one.
+        if run.start == Start::Fresh && outcome.results.iter().any(TestResult::is_red) {
+            self.servers.last_mut().map_or(Ok(()), |(_, server)| server.retire_worker(stop))?;
+        }
         self.tools.switch_off()?;
         Ok(outcome)
     }
@@ -211,111 +214,3 @@ fn loads(run: &Run) -> Vec<Load> {
     run.tests.chunk_by(|a, b| a.realm == b.realm && place(a) < place(b)).map(load).collect()
 }
 
-/// Listens to one load until it is done.
-struct Follower<'a> {
-    run: &'a Run<'a>,
-    load: &'a Load,
-    observer: &'a mut dyn Observer,
-    outcome: &'a mut Outcome,
-    tools: &'a Tools,
-    switches: &'a [(u32, u32)],
-}
-
-impl Follower<'_> {
-    /// Says whether a process with these tests alone would have ended right after them.
-    fn follow(&mut self, server: &mut Server, drain: Drain, stop: &Stop) -> Result<bool> {
-        let (run, mut since, mut limit) = (self.run, Instant::now(), self.run.limits.load);
-        let mut turns = Vec::new();
-        loop {
-            let event = match server.listen(since + limit, run.limits.memory, stop)? {
-                Ok(event) => event,
-                Err(silence) => return self.break_off(server, silence, &turns, stop).map(|()| false),
-            };
-            let waited = std::mem::replace(&mut since, Instant::now()).elapsed();
-            match event {
-                Event::Loaded { hits, micros } => {
-                    self.observer.loaded(&hits, Duration::from_micros(micros));
-                }
-                Event::Test(reported) => {
-                    turns.clear();
-                    self.record(reported);
-                }
-                Event::Again { left } => {
-                    let switches = self.observer.retry(self.outcome.results.len() - 1, &turns).filter(|_| left > 0);
-                    self.tools.publish(switches.as_deref().unwrap_or(self.switches), run.limits.rounds)?;
-                    server.process.send(&switches)?;
-                    self.outcome.retries.clone_from(&turns);
-                    limit = (run.limits.test)(self.outcome.results.len() - 1);
-                    if switches.is_some() {
-                        continue;
-                    }
-                }
-                Event::Turn(Reported { result, .. }) => turns.push(result),
-                Event::Done { failure, hits, shares, drained, spent } => {
-                    self.outcome.stray_hits.extend(hits);
-                    self.outcome.shares |= shares;
-                    self.outcome.leaks |= drain == Drain::Briefly && !drained;
-                    failure.inspect(|failure| self.fail(failure));
-                    server.release(spent.is_none(), stop)?;
-                    self.outcome.remark = spent.map(|why| format!("its process was ended, as {why}"));
-                    return Ok(drained && waited < PROMPT_END);
-                }
-                other => anyhow::bail!("the shim sent {other:?} during a run"),
-            }
-            // After the last test, its own limit holds.
-            let last = self.load.positions.as_ref().map_or(usize::MAX, |positions| positions.end - 1);
-            limit = (run.limits.test)(self.outcome.results.len().min(last));
-        }
-    }
-
-    fn record(&mut self, Reported { found, endless, micros, mut result }: Reported) {
-        if let Some(found) = found {
-            let name = format!("{} > {}", found.file, found.title);
-            self.observer.found(Test {
-                id: found.id,
-                function: name.clone(),
-                name,
-                file: found.file,
-                realm: self.load.realm,
-            });
-        }
-        result.duration = Duration::from_micros(micros);
-        if endless && !self.outcome.results.iter().any(TestResult::is_red) {
-            self.outcome.ending = Ending::Endless;
-        }
-        self.observer.finished(self.outcome.results.len(), &result);
-        self.outcome.results.push(result);
-    }
-
-    /// A failure that is no test's own goes to the test that would have been next, or else to the last.
-    fn fail(&mut self, detail: &str) {
-        let results = &mut self.outcome.results;
-        match &self.load.positions {
-            None => self.outcome.ending = Ending::Crashed,
-            Some(positions) if results[positions.start..].iter().any(TestResult::is_red) => {}
-            Some(positions) => {
-                results.truncate(positions.end - 1);
-                results.push(TestResult::bare(TestOutcome::Failed, detail));
-            }
-        }
-        if let Some(positions) = self.load.positions.as_ref().filter(|_| self.run.on_failure == OnFailure::KeepGoing) {
-            results.resize(positions.end, TestResult::bare(TestOutcome::Failed, detail));
-        }
-    }
-
-    fn break_off(&mut self, server: &mut Server, silence: Silence, turns: &[TestResult], stop: &Stop) -> Result<()> {
-        self.outcome.retries = turns.to_vec();
-        self.outcome.shares = true;
-        self.outcome.ending = match silence {
-            Silence::Overran => server.end_worker(stop).map(|()| Ending::Overran)?,
-            Silence::Ended(0) => Ending::Quit,
-            Silence::Ended(_) => Ending::Crashed,
-        };
-        // Or the next load's first test would be taken for the one that was running.
-        if let Some(positions) = self.load.positions.as_ref().filter(|_| turns.is_empty()) {
-            let is_green = !self.outcome.results.iter().any(TestResult::is_red);
-            self.outcome.results.truncate(positions.end - usize::from(is_green));
-        }
-        Ok(())
-    }
-}

@@ -15,7 +15,7 @@ macro_rules! shims {
 }
 
 const SHIMS: &[(&str, &str)] = shims! {
-    "channel.cjs" "document.cjs" "jest.cjs" "jest-circus.cjs" "mocha.cjs" "modules.cjs" "modules-hooks.mjs"
+    "channel.cjs" "document.cjs" "hangs.cjs" "jest.cjs" "jest-circus.cjs" "mocha.cjs" "modules.cjs" "modules-hooks.mjs"
     "node-test.cjs" "record.cjs" "run.cjs" "runtime.cjs" "surroundings.cjs" "vitest.cjs" "vitest-runner.mjs" "watch.cjs"
 };
 const ACCESSOR: &str = include_str!("../../shims/node/accessor.js");

@@ -10,7 +10,7 @@ function reveal(target) {
     folded.open = true;
   }
   target.scrollIntoView({ block: target.matches(".gap") ? "center" : "start" });
-  target.querySelector("summary")?.focus({ preventScroll: true });
+  target.querySelector(":scope > summary")?.focus({ preventScroll: true });
 }
 
 /** @param {boolean} forwards From where the focus is, and round again at either end. */
@@ -23,7 +23,7 @@ function step(forwards) {
 
 function followAddress() {
   const target = document.getElementById(location.hash.slice(1));
-  if (target?.matches("details")) reveal(target);
+  if (target) reveal(target);
 }
 
 theme.hidden = false;

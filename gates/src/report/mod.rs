@@ -116,15 +116,16 @@ impl<'a> Report<'a> {
             (before.rsplit(['\n', '\u{feff}']).next().unwrap_or_default(), after.lines().next().unwrap_or_default())
         });
         let (before, after) = around.unwrap_or_default();
-        let side = |sign: char, code: &str| {
-            let whole = [before, code, after].concat();
-            let lines = whole.lines().filter(|line| !line.trim().is_empty());
-            let mut lines: Vec<_> =
-                lines.take(SHOWN_LINES + 1).map(|l| format!("{sign}{}", cut(l, LONGEST_LINE))).collect();
-            lines.iter_mut().skip(SHOWN_LINES).for_each(|last| *last = format!("{sign}…"));
-            lines
+        let [old, new] = [&mutant.original, &mutant.replacement].map(|code| [before, code, after].concat());
+        let [old, new] = [&old, &new].map(|text| text.lines().filter(|l| !l.trim().is_empty()).collect::<Vec<_>>());
+        let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let side = |sign: char, lines: &[&str]| -> Vec<String> {
+            let lines = &lines[head..lines.len() - tail];
+            let shown = lines.iter().take(SHOWN_LINES).chain((lines.len() > SHOWN_LINES).then_some(&"…"));
+            shown.map(|line| format!("{sign}{}", cut(line, LONGEST_LINE))).collect()
         };
-        [side('-', &mutant.original), side('+', &mutant.replacement)].concat()
+        [side('-', &old), side('+', &new)].concat()
     }
 
     /// Which run this is, and of what.

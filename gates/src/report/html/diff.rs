@@ -127,6 +127,11 @@ impl<'a> File<'a> {
         }
     }
 
+    /// Whether there is nothing to show of it but its name.
+    pub fn is_bystander(&self) -> bool {
+        self.rows.is_empty() && self.mutants.is_empty() && self.look() == Look::Plain
+    }
+
     pub fn folder_and_name(&self) -> (&str, &str) {
         self.path.rsplit_once('/').unwrap_or(("", self.path))
     }

@@ -6,12 +6,12 @@ mod paths;
 
 use anyhow::Result;
 use askama::Template;
-use diffmut_engine::evidence::{Check, CheckStatus, Evidence, MutantRecord, Status, counted};
+use diffmut_engine::evidence::{Check, CheckStatus, Evidence, Finding, MutantRecord, Status, counted};
 
 pub(super) use self::colour::language;
 use self::diff::{File, Look};
 use self::paths::Picture;
-use super::{Report, setting_change};
+use super::{Report, cut, setting_change};
 use crate::terminal::text::{block, edit, line};
 
 #[derive(Template)]
@@ -70,6 +70,16 @@ impl Page<'_> {
 
     fn edit(&self, mutant: &MutantRecord) -> Prose {
         self.prose(&edit(mutant, false))
+    }
+
+    /// The first line of the code in question.
+    fn code_of(&self, finding: &Finding) -> String {
+        let code = finding.excerpt.get(finding.span.clone()).and_then(|code| code.lines().next());
+        line(&cut(code.unwrap_or_default(), 120))
+    }
+
+    fn bystanders(&self) -> usize {
+        self.files.iter().filter(|file| file.is_bystander()).count()
     }
 
     fn file_number(&self, path: &Option<&str>) -> Option<usize> {

@@ -26,6 +26,7 @@ pub fn verify(workspace: &Workspace, scope: Scope, run: RunArguments, format: Fo
         reference: run.reference,
         test_arguments: run.test_arguments,
         shard: run.shard,
+        may_reuse: !run.no_cache,
         stop: stoppable(Stop::after(run.budget))?,
     };
     let display = ProgressDisplay::new(run.verbose);

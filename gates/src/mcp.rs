@@ -56,6 +56,9 @@ struct VerifyRequest {
     /// Treat every line as changed.
     #[serde(default)]
     all: bool,
+    /// Run the tests even if nothing has changed since the last run.
+    #[serde(default)]
+    no_cache: bool,
     /// Stop after this many seconds, with the results so far.
     budget_seconds: Option<u64>,
 }
@@ -137,6 +140,7 @@ impl Server {
                 reference: false,
                 test_arguments: Vec::new(),
                 shard: None,
+                may_reuse: !request.no_cache,
                 stop,
             };
             let report = |progress: Progress| _ = terminal::activity(&progress).map(|text| reports.send(text));

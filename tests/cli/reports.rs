@@ -81,11 +81,8 @@ fn every_report_fits_its_schema_says_it_all_and_keeps_text_as_text() {
     }
     for format in FORMATS.into_iter().filter(|format| *format != "stryker") {
         let report = project.report(format);
-        let parts = ["no test calls", "a.go is Go", "lint", "diffmut.toml", "new"];
-        assert!(
-            parts.iter().all(|part| report.contains(part) || (format, *part) == ("markdown", "diffmut.toml")),
-            "{report}"
-        );
+        let parts = ["no test reaches", "a.go is Go", "lint", "is set to", "alert(1)"];
+        assert!(parts.iter().all(|part| report.contains(part)), "{report}");
     }
     assert!(!project.report("html").contains("<img") && !project.report("html").contains("<i> "));
     assert!(project.report("markdown").contains(r"(new): \</script\>\<img"));
@@ -125,11 +122,14 @@ fn no_report_of_a_stale_pass_reads_as_a_pass() {
 fn markdown_fits_a_comment_however_much_there_is_to_say() {
     let project = Project::quick("");
     for number in 0..400 {
-        project.write(&format!("{number}.go"), format!("// diffmut: ignore {}\n", "<".repeat(700)));
+        project.write(&format!("{number}.go"), format!("// diffmut: ignore checked {}\n", "<".repeat(700)));
         project.write(&format!("{number}.java"), "class A {}\n");
     }
     let report = stdout(&project.diffmut(&["--format", "markdown"]));
-    assert!(report.len() < 65_536 && report.matches(" more, in ").count() == 2 && report.contains("- Digest: "), "{report}");
+    assert!(
+        report.len() < 65_536 && report.matches(" more, in ").count() == 2 && report.contains("- Digest: "),
+        "{report}"
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Place, Remark, Report};
@@ -10,14 +11,7 @@ use super::{Place, Remark, Report};
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub refuses a run with more.
 const MOST_RESULTS: usize = 25_000;
-
-fn uri(path: &str) -> String {
-    let encode = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encode).collect()
-}
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// Square brackets would make a link.
 fn message(remark: &Remark) -> Value {
@@ -34,7 +28,7 @@ fn result(remark: &Remark) -> Option<Value> {
         "ruleId": remark.rule,
         "level": remark.level.name(),
         "message": message(remark),
-        "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri(file) }, "region": region } }],
+        "locations": [{ "physicalLocation": { "artifactLocation": { "uri": utf8_percent_encode(file, RESERVED).to_string() }, "region": region } }],
         "partialFingerprints": { "primaryLocationLineHash": format!("{}:1", remark.fingerprint) },
     }))
 }

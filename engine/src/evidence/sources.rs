@@ -1,20 +1,21 @@
 //! The text of the change, so that a report needs no checkout.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use diffmut_mutators::Account;
+use diffmut_mutators::{Account, Language};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 
+use super::MutantRecord;
 use crate::change::{Change, File};
-use crate::plain_text;
 use crate::scope::Class;
 
 /// Files without mutants are left out once the texts add up to this.
 const MOST_BYTES: usize = 2 << 20;
 
-/// A changed file of code. Other files, which may hold secrets, are never stored.
+/// A file of code that changed or has mutants. Other files, which may hold secrets, are never stored.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SourceRecord {
     pub path: String,
@@ -40,17 +41,15 @@ impl SourceRecord {
         self.text.floor_char_boundary(self.offsets.get(&on_disk).copied().unwrap_or(on_disk))
     }
 
-    fn of(file: &File) -> Self {
-        let [old, new] = [&file.changed.old, &file.changed.new].map(|bytes| bytes.as_deref().unwrap_or_default());
-        let (mut old, mut text, mut offsets) = (plain_text(old), plain_text(new), BTreeMap::new());
-        if let (Some(analysis), Class::Source(language)) = (&file.analysis, file.changed.class) {
-            let source = analysis.source();
-            let edges = analysis.mutants.iter().flat_map(|mutant| [mutant.range.start, mutant.range.end]);
-            offsets.extend(edges.map(|at| (source.offset_on_disk(at), at)).filter(|(on_disk, at)| on_disk != at));
-            text.clone_from(&source.text);
-            old = file.changed.old.as_ref().and_then(|bytes| language.decode(bytes)).map_or(old, |old| old.text);
-        }
-        Self { path: file.changed.path.clone(), edits: edits(&old, &text), text, offsets }
+    /// `old` is `None` for a file that the change leaves alone.
+    fn of(path: &str, old: Option<&[u8]>, new: &[u8], mutants: &[&MutantRecord]) -> Self {
+        let decode = |bytes: &[u8]| {
+            Language::of(path).decode(bytes).map_or_else(|| String::from_utf8_lossy(bytes).into(), |source| source.text)
+        };
+        let text = decode(new);
+        let edges = mutants.iter().filter(|_| text.as_bytes() != new).flat_map(|mutant| [mutant.start, mutant.end]);
+        let offsets = edges.filter_map(|edge| Some((edge, decode(new.get(..edge)?).len()))).collect();
+        Self { path: path.into(), edits: old.map(|old| edits(&decode(old), &text)).unwrap_or_default(), text, offsets }
     }
 }
 
@@ -68,18 +67,26 @@ fn edits(old: &str, new: &str) -> Vec<Edit> {
     changes.map(edit).collect()
 }
 
-pub(crate) fn sources(change: &Change) -> Vec<SourceRecord> {
-    let has_mutants = |file: &File| file.analysis.as_ref().is_some_and(|analysis| !analysis.mutants.is_empty());
+pub(crate) fn sources(root: &Path, change: &Change, mutants: &[MutantRecord]) -> Vec<SourceRecord> {
+    let mut mutated = BTreeMap::<_, Vec<_>>::new();
+    mutants.iter().for_each(|mutant| mutated.entry(mutant.file.as_str()).or_default().push(mutant));
     let is_worth_reading = |file: &File| match file.changed.class {
         Class::Source(_) | Class::Unsupported(_) => file.record.account != Some(Account::Inert) || !file.changed.exists,
         Class::Test(_) => !change.base.everything,
         Class::Excluded(_) | Class::Submodule | Class::NotCode => false,
     };
-    let mut room = MOST_BYTES;
-    let mut fits = |file: &File| {
-        let size = [&file.changed.old, &file.changed.new].into_iter().flatten().map(Vec::len).sum();
-        room.checked_sub(size).map(|left| room = left).is_some()
-    };
-    let kept = change.files.iter().filter(|file| has_mutants(file) || (is_worth_reading(file) && fits(file)));
-    kept.map(SourceRecord::of).collect()
+    let (mut sources, mut room) = (Vec::new(), MOST_BYTES);
+    for file in &change.files {
+        let [old, new] = [&file.changed.old, &file.changed.new].map(|bytes| bytes.as_deref().unwrap_or_default());
+        let own = mutated.remove(file.changed.path.as_str()).unwrap_or_default();
+        if !own.is_empty() || (is_worth_reading(file) && old.len() + new.len() <= room) {
+            room = room.saturating_sub(old.len() + new.len());
+            sources.push(SourceRecord::of(&file.changed.path, Some(old), new, &own));
+        }
+    }
+    // Weakened tests leave mutants in files that did not change.
+    for (path, own) in mutated {
+        sources.extend(std::fs::read(root.join(path)).map(|content| SourceRecord::of(path, None, &content, &own)));
+    }
+    sources
 }

@@ -50,6 +50,7 @@ pub fn merge(workspace: &Workspace, scope: Scope, files: &[PathBuf]) -> Result<E
     let parts = Here { workspace, snapshot: &snapshot, change: &change, tree }.admit(parts, &mut faults);
     ensure!(!parts.is_empty(), faults.join("\n"));
     let mut evidence = join(&change, &parts, faults);
+    evidence.sources = sources(&workspace.root, &change, &evidence.mutants);
     evidence.workspace.fingerprint = snapshot.fingerprint();
     conclude(&mut evidence, started_at, clock)?;
     store.save(&evidence, &snapshot.manifest)?;
@@ -169,7 +170,6 @@ fn join(change: &Change, parts: &[Part], faults: Vec<String>) -> Evidence {
     let mut evidence = Evidence { mutants, findings: gaps, shard: None, ..parts[0].evidence.clone() };
     evidence.checks = joined_checks(change, parts, &evidence, faults);
     evidence.counts.tally(&evidence.mutants, evidence.findings.len());
-    evidence.sources = sources(change);
     evidence.functions = union(parts, |run| &run.functions, |function| (function.file.clone(), function.name.clone()));
     evidence.entry_points = union(parts, |run| &run.entry_points, |entry| (entry.kind, entry.name.clone()));
     evidence.notes = union(parts, |run| &run.notes, String::clone);

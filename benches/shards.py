@@ -33,7 +33,9 @@ def main() -> int:
             raise BenchError(f"{found.reason}\n{found.output}".strip())
         return found
 
-    print("| Change | Mutants | Whole | Each shard | Longest to mean | Answers that differ |\n|---|--:|--:|---|--:|--:|")
+    print(
+        "| Change | Mutants | Whole | Each shard | Longest to mean | Answers that differ |\n|---|--:|--:|---|--:|--:|"
+    )
     agreed = True
     for change in selected:
         checkout = checkouts.build(change, python)

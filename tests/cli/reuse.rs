@@ -80,3 +80,13 @@ fn a_crate_is_reused_until_cargos_settings_change() {
     project.notices(|p| _ = p.write("src/lib.rs", "#[test]\nfn green() {}\n"));
     project.notices(|p| _ = p.write("../.cargo/config.toml", "[env]\nSHOP_MODE = 'live'\n"));
 }
+
+#[test]
+fn a_node_project_is_reused_until_a_package_changes() {
+    let project = Project::empty();
+    project.write(".gitignore", "node_modules\n").write("package.json", r#"{ "scripts": { "test": "node --test" } }"#);
+    project.write("node_modules/limit/index.js", "").commit();
+    project.notices(|p| _ = p.write("test/a.test.js", "require('node:test')('loads', () => { require('limit'); });\n"));
+    assert!(project.write("node_modules/.cache/tool", "a").reuses(&[]));
+    project.notices(|p| _ = p.write("node_modules/limit/index.js", "exports.a = 1;\n"));
+}

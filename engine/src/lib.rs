@@ -18,6 +18,7 @@ mod progress;
 mod projects;
 pub mod red;
 mod replay;
+mod reuse;
 pub mod review;
 mod schedule;
 pub mod schema;

@@ -17,6 +17,7 @@ use crate::evidence::{
 use crate::git::LOCATING_VARIABLES;
 use crate::progress::{Progress, Report};
 use crate::projects::{Projects, detect};
+use crate::reuse::Reuse;
 use crate::schedule::{History, Judgement, Task};
 use crate::scope::Scope;
 use crate::settings::{Misuse, Settings};
@@ -34,6 +35,8 @@ pub struct Options {
     pub reference: bool,
     pub test_arguments: Vec<String>,
     pub shard: Option<Shard>,
+    /// Whether an earlier run's results may stand for this one.
+    pub may_reuse: bool,
     pub stop: Stop,
 }
 
@@ -66,16 +69,20 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
     let (planned, added) = change.as_ref().map_or(Ok(Default::default()), |c| declared::all(workspace, &c.settings))?;
     let store = Store::of(&workspace.root);
     store.begin()?;
-    let results = match &change {
-        Ok(change) => run(workspace, &snapshot, change, options, report)
-            .unwrap_or_else(|error| Results { tests: vec![Tests::Error(format!("{error:#}"))], ..Results::default() }),
-        Err(reason) => Results {
-            tests: vec![Tests::Unknown(reason.clone(), None)],
-            obstacles: vec![reason.clone()],
-            ..Results::default()
-        },
-    };
-    let mut evidence = assemble(change.as_ref().ok(), results, options);
+    let mut reuse = Reuse::open(workspace, &snapshot, change.as_ref().ok(), options);
+    let mut evidence = options.may_reuse.then(|| reuse.recall()).flatten().unwrap_or_else(|| {
+        let results = match &change {
+            Ok(change) => run(workspace, &snapshot, change, options, report, &mut reuse).unwrap_or_else(|error| {
+                Results { tests: vec![Tests::Error(format!("{error:#}"))], ..Results::default() }
+            }),
+            Err(reason) => Results {
+                tests: vec![Tests::Unknown(reason.clone(), None)],
+                obstacles: vec![reason.clone()],
+                ..Results::default()
+            },
+        };
+        assemble(workspace, change.as_ref().ok(), results, options)
+    });
     if let (Ok(change), true) = (&change, options.shard.is_none_or(Shard::runs_declared_checks)) {
         // After the mutants, since a command may edit the files that the copies are made from.
         let runs = Runs { root: &workspace.root, settings: &change.settings, stop: &options.stop };
@@ -98,6 +105,7 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
     };
     conclude(&mut evidence, started_at, clock)?;
     store.save(&evidence, &snapshot.manifest)?;
+    reuse.remember(&evidence, &planned);
     workspace.cache.prune();
     Ok(evidence)
 }
@@ -121,6 +129,7 @@ fn run(
     change: &Change,
     options: &Options,
     report: Report,
+    reuse: &mut Reuse,
 ) -> Result<Results> {
     let projects = Projects::survey(workspace, snapshot, &change.settings);
     let tree = tree(workspace, snapshot, &change.settings)?;
@@ -148,6 +157,7 @@ fn run(
                 continue;
             }
         };
+        reuse.watch(&*runner);
         let task = Task {
             runner: &*runner,
             cache: &workspace.cache,
@@ -213,7 +223,7 @@ fn judged(change: &Change, judgements: &mut HashMap<String, Judgement>) -> (Vec<
     (mutants, gaps)
 }
 
-fn assemble(change: Option<&Change>, mut results: Results, options: &Options) -> Evidence {
+fn assemble(workspace: &Workspace, change: Option<&Change>, mut results: Results, options: &Options) -> Evidence {
     let (mut mutants, mut findings) = change.map(|change| judged(change, &mut results.judgements)).unwrap_or_default();
     mutants.append(&mut results.lost.mutants);
     findings.append(&mut results.lost.findings);
@@ -231,9 +241,11 @@ fn assemble(change: Option<&Change>, mut results: Results, options: &Options) ->
     if change.is_none() {
         checks.iter_mut().for_each(|check| check.summary = "the change could not be read".into());
     }
+    let sources = change.map(|change| sources(&workspace.root, change, &mutants)).unwrap_or_default();
     Evidence {
         schema: SCHEMA.into(),
         run_id: String::new(),
+        reused_from: None,
         version: env!("CARGO_PKG_VERSION").into(),
         started_at: String::new(),
         duration_ms: 0,
@@ -261,7 +273,7 @@ fn assemble(change: Option<&Change>, mut results: Results, options: &Options) ->
         notes: results.notes,
         settings_changes: Vec::new(),
         shard: None,
-        sources: change.map(sources).unwrap_or_default(),
+        sources,
     }
 }
 

@@ -85,6 +85,11 @@ pub trait Runner: Sync {
         None
     }
 
+    /// The files and folders, beside the checkout's own, that decide how the tests go; `None` if they are not known.
+    fn inputs(&self) -> Option<Vec<PathBuf>> {
+        None
+    }
+
     /// Why the language's own compiler rejects a file's content, if it does.
     fn rejects(&self, source: &[u8]) -> Result<Option<String>>;
 

@@ -31,6 +31,8 @@ pub const SCHEMA: &str = "diffmut/evidence@1";
 pub struct Evidence {
     pub schema: String,
     pub run_id: String,
+    /// The run whose built-in checks this one gives again, as nothing had changed.
+    pub reused_from: Option<String>,
     pub version: String,
     pub started_at: String,
     pub duration_ms: u64,

@@ -1,6 +1,7 @@
 //! Node projects: vitest, jest, mocha and `node:test`, started as the project's own test script starts them.
 
 mod follower;
+mod inputs;
 mod links;
 mod messages;
 mod packages;
@@ -96,6 +97,10 @@ impl Runner for Node {
 
     fn session(&self, copy: &Copy, command: &PlainCommand) -> Option<Box<dyn Session>> {
         self.has_adapters().then(|| Box::new(NodeSession::new(Tools::of(copy), command.launch.clone())) as _)
+    }
+
+    fn inputs(&self) -> Option<Vec<PathBuf>> {
+        inputs::inputs(&self.project, &self.executable)
     }
 
     fn rejects(&self, _: &[u8]) -> Result<Option<String>> {

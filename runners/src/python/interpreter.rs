@@ -13,6 +13,8 @@ const OLDEST: (u32, u32) = (3, 9);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Interpreter {
+    /// What was started to find `executable`.
+    pub program: PathBuf,
     pub executable: PathBuf,
     pub version: String,
     pub reason: &'static str,
@@ -21,6 +23,8 @@ pub(super) struct Interpreter {
     /// Where a virtual environment of this interpreter keeps its packages, relative to its root.
     pub layout: PathBuf,
     pub sites: Vec<PathBuf>,
+    /// All places that it imports from, but its standard library.
+    pub imports: Vec<PathBuf>,
     modules: Vec<String>,
 }
 
@@ -44,7 +48,7 @@ impl Interpreter {
             .with_context(|| format!("cannot run {} ({reason}); repair that environment", program.display()))?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "{} ({reason}) does not work; repair it:\n{complaint}", program.display());
-        let found = Self { reason, ..Self::parse(&output.stdout) };
+        let found = Self { reason, program: program.clone(), ..Self::parse(&output.stdout) };
         let mut numbers = found.version.split('.').map(|number| number.parse().unwrap_or(0));
         let new_enough = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)) >= OLDEST;
         ensure!(new_enough, "{} is Python {}; use 3.9 or later", program.display(), found.version);
@@ -63,6 +67,7 @@ impl Interpreter {
                 b"scripts" => found.scripts = value,
                 b"layout" => found.layout = value.strip_prefix(".").unwrap_or(&value).into(),
                 b"site" => found.sites.push(value),
+                b"imports" => found.imports.push(value),
                 b"module" => found.modules.push(value.display().to_string()),
                 _ => {}
             }

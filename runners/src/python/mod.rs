@@ -2,6 +2,7 @@
 
 mod environment;
 mod framework;
+mod inputs;
 mod installed;
 mod interpreter;
 
@@ -77,6 +78,10 @@ impl Runner for Python {
     fn without_files(&self, files: &[&String]) -> Option<Box<dyn Runner>> {
         let framework = self.framework.ignoring(&self.project, files)?;
         Some(Box::new(Self { project: self.project.clone(), interpreter: self.interpreter.clone(), framework }))
+    }
+
+    fn inputs(&self) -> Option<Vec<PathBuf>> {
+        self.framework.adapter().and_then(|_| inputs::inputs(&self.interpreter))
     }
 
     fn rejects(&self, source: &[u8]) -> Result<Option<String>> {

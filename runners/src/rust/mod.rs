@@ -2,6 +2,7 @@
 
 mod build;
 mod helpers;
+mod inputs;
 mod libtest;
 mod modules;
 mod target;
@@ -127,6 +128,10 @@ impl Runner for Rust {
         launch.writable.iter_mut().for_each(|writable| writable.push(folder.clone()));
         let inner = ShimSession::new(launch, vec![programs], None);
         Some(Box::new(RustSession { inner, shared: Arc::clone(&self.shared) }))
+    }
+
+    fn inputs(&self) -> Option<Vec<PathBuf>> {
+        self.compiler().and_then(|_| inputs::inputs(&self.project, &self.workspace))
     }
 
     /// Only a build can tell, and the plain command says so itself.

@@ -110,7 +110,7 @@ fn relocate(root: &Path, manifest: &Path) -> Option<(PathBuf, Arc<[u8]>)> {
     Some((path.into(), table.to_string().into_bytes().into()))
 }
 
-fn cargo_home() -> PathBuf {
+pub(super) fn cargo_home() -> PathBuf {
     std::env::var_os("CARGO_HOME").map_or_else(|| dirs::home_dir().unwrap_or_default().join(".cargo"), PathBuf::from)
 }
 

@@ -62,8 +62,11 @@ impl<'a> Node<'a> {
 
     /// The smallest named node that covers `range`.
     pub fn at(file: &'a Parsed, range: &Range<usize>) -> Self {
-        let root = Self::top(file);
-        root.raw.named_descendant_for_byte_range(range.start, range.end).map_or(root, |raw| root.other(raw))
+        Self::top(file).covering(range)
+    }
+
+    pub fn covering(self, range: &Range<usize>) -> Self {
+        self.raw.named_descendant_for_byte_range(range.start, range.end).map_or(self, |raw| self.other(raw))
     }
 
     fn other(self, raw: tree_sitter::Node<'a>) -> Self {

@@ -62,13 +62,18 @@ pub(super) fn is_pure(expression: Node) -> bool {
 /// Whether a function, with its callbacks, keeps a cache or writes to something that is not its own.
 pub(super) fn lingers(function: Node) -> bool {
     let caches = |wrapper: Node| CACHING.iter().any(|part| last_name(wrapper).to_lowercase().contains(part));
-    let mut locals = Vec::new();
-    let mut targets = Vec::new();
-    function.walk(&mut |node| {
-        declared(node).into_iter().for_each(|pattern| names_in(pattern, &mut locals));
-        targets.extend(written(node).map(root));
-        node == function || definition(node).is_none()
-    });
+    let (mut locals, mut targets) = (Vec::new(), Vec::new());
+    // What a named function declares lasts as an object's fields do. A module's nameless wrapper runs only once.
+    let owners = function.lineage().filter_map(definition).map(|found| found.value).filter(|it| it.is(FUNCTIONS));
+    let mut owners: Vec<_> = [function].into_iter().chain(owners).collect();
+    owners.dedup();
+    for owner in owners {
+        owner.walk(&mut |node| {
+            declared(node).into_iter().for_each(|pattern| names_in(pattern, &mut locals));
+            targets.extend(written(node).filter(|_| owner == function).map(root));
+            node == owner || definition(node).is_none()
+        });
+    }
     let is_foreign = |target: &Node| match target.kind() {
         "identifier" => !locals.contains(&target.text()),
         "this" => has_keyword(function, "static"),

@@ -46,12 +46,12 @@ fn is_flow(source: &Source) -> bool {
     head.split_whitespace().any(|word| word == "@flow")
 }
 
-fn has_types(node: Node) -> bool {
-    node.grammar().id_for_node_kind("type_annotation", true) != 0
+fn has_types(grammar: &tree_sitter::Language) -> bool {
+    grammar.id_for_node_kind("type_annotation", true) != 0
 }
 
 pub(super) fn is_typescript(node: Node) -> bool {
-    has_types(node) && !is_flow(node.source)
+    has_types(&node.grammar()) && !is_flow(node.source)
 }
 
 pub(super) struct Tree {
@@ -61,11 +61,7 @@ pub(super) struct Tree {
 }
 
 pub(super) fn tree(grammar: &tree_sitter::Language, source: &Source) -> Result<Tree, Unreadable> {
-    let (mut text, mut syntax) = match syntax::parse(grammar.clone(), &source.text) {
-        Ok(syntax) => (source.text.clone(), syntax),
-        Err(Unreadable::Syntax { .. }) => mending::respelled(grammar, source)?,
-        Err(other) => return Err(other),
-    };
+    let (mut text, mut syntax) = mending::accepted(grammar, source, has_types(grammar))?;
     let mut comments = BTreeSet::new();
     for _ in 0..MOST_ROUNDS {
         let mut patches = Vec::new();

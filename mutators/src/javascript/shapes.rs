@@ -126,6 +126,17 @@ pub(super) fn is_condition(node: Node) -> bool {
     user(node).and_then(condition).is_some_and(|condition| bare(condition) == bare(node))
 }
 
+/// Whether other mutants force this expression's truth, as a condition or an operand. Inverting it would say no more.
+pub(super) fn is_forced(node: Node) -> bool {
+    is_condition(node) || user(node).is_some_and(|chain| matches!(operator(chain), "&&" | "||"))
+}
+
+/// `''`, `[]` or `{}`.
+pub(super) fn is_blank(node: Node) -> bool {
+    let node = bare(node);
+    (node.is(STRINGS) || node.is(&["array", "object"])) && node.first().is_none()
+}
+
 /// Whether only the truth of this expression is used.
 pub(super) fn is_tested(node: Node) -> bool {
     is_condition(node)

@@ -1,8 +1,8 @@
 //! Where an expression can give way to a switch and still mean what it did.
 
 use super::shapes::{
-    CALLS, FUNCTIONS, argument_of, callee, calls, dressed, has_keyword, is_directive, last_name, links, next_link,
-    operator, optional_mark, statements, used_as, user,
+    CALLS, FUNCTIONS, argument_of, callee, calls, dressed, is_directive, last_name, links, next_link, operator,
+    optional_mark, statements, used_as, user,
 };
 use crate::syntax::Node;
 
@@ -30,7 +30,7 @@ pub(super) fn site<'a>(node: Node<'a>, replacement: &str) -> Node<'a> {
         .or_else(|| user(node).filter(|&user| matches!(operator(user), "delete" | "typeof")));
     let wider = needs_reference
         .or_else(|| next_link(node).filter(|_| may_skip))
-        .or_else(|| node.within(&["as_expression"]).filter(|&cast| has_keyword(cast, "const")));
+        .or_else(|| node.within(&["as_expression"]).filter(|&cast| cast.text().ends_with("const")));
     wider.map_or(node, |wider| site(wider, replacement))
 }
 

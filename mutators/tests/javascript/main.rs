@@ -1,6 +1,8 @@
 //! JavaScript and TypeScript: what counts as a change, what is mutated, and what instrumented code means.
 
+mod agreement;
 mod changes;
+mod grammar;
 mod noise;
 mod operators;
 #[path = "../support/mod.rs"]

@@ -9,7 +9,7 @@ fn each_construct_gets_its_mutant() {
         ("x = a >= b", "boundary: a >= b => a > b"),
         ("x = a !== b", "comparison: a !== b => a === b"),
         ("x = a instanceof B", "comparison: a instanceof B => !(a instanceof B)"),
-        ("if (a && b && c) g()", "logic: a && b && c => a || b || c"),
+        ("x = !a && !b && !c", "logic: !a && !b && !c => !a || !b || !c"),
         ("x = a && b && c", "drop-operand: a && b && c => a && c"),
         ("x = a ?? b", "drop-operand: a ?? b => a"),
         ("x = a?.b?.[0]?.(1)", "drop-optional: a?.b?.[0]?.(1) => a.b[0](1)"),
@@ -78,7 +78,7 @@ fn the_grammar_is_mended_where_it_misgroups() {
     for (code, expected) in [
         ("x = a && b!.c >= 5", "boundary: b!.c >= 5 => b!.c > 5"),
         ("x = await g<T>(1) + 1", "drop-await: await g<T>(1) => (g<T>(1) as any)"),
-        ("x = a && b as T === c", "comparison: b as T === c => b as T !== c"),
+        ("x = a && b as T === c", "drop-operand: a && b as T === c => b as T === c"),
         ("x = !g<T>(a)", "negation: !g<T>(a) => g<T>(a)"),
         ("x = <any>a.b() + c", "arithmetic: <any>a.b() + c => <any>a.b() - c"),
     ] {
@@ -108,7 +108,10 @@ fn no_mutant_is_made_that_changes_nothing_or_repeats_another() {
         ("x = a > b ? a : b", "boundary"),
         ("if (a.length > 0) g()", "boundary"),
         ("if (a === b) g()", "comparison"),
-        ("if (!a) g()", "negation"),
+        ("if (!a || b) g()", "negation"),
+        ("if (a && b) g()", "logic"),
+        ("if (a !== -1) g()", "number"),
+        ("const a = []", "empty-value"),
         ("if (a) g()", "drop-statement"),
         ("x = a || 'none'", "logic"),
         ("x = 'a' + b", "arithmetic"),
@@ -132,6 +135,7 @@ fn a_write_to_shared_state_lingers() {
         ("a.forEach((b) => { seen[b] = 1 })", true),
         ("const own = []; own.push(1)", false),
         ("this.count += 1", false),
+        ("let own; function g() { own += 1 }", false),
     ] {
         let analysis = body_in("m.js", code);
         assert!(!analysis.mutants.is_empty() && analysis.mutants.iter().all(|m| m.lingers == lingers), "{code}");

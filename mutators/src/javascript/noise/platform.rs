@@ -35,11 +35,11 @@ pub(super) fn version(node: Node) -> bool {
     let names_version = || bound_name(node).trim_matches('_').eq_ignore_ascii_case("version");
     let is_release = || node.text().matches('.').count() >= 2 || enclosing_function(node).is_none();
     let checks_version = || node.children().iter().any(|side| side.text().contains("process.version"));
-    match node.kind() {
+    match bare(node).kind() {
         "binary_expression" => !matches!(operator(node), "&&" | "||" | "??") && checks_version(),
         // `{ major: 4, minor: 1, patch: 0 }`
         "object" => names_version() && node.text().contains("major"),
-        _ => node.is(STRINGS) && names_version() && is_release(),
+        _ => bare(node).is(STRINGS) && names_version() && is_release(),
     }
 }
 

@@ -17,6 +17,7 @@ const LEVELS: &[&str] = &[
     "success",
     "isLevelEnabled",
 ];
+const DEBUGGERS: &[&str] = &["debug", "_debug", "debugLog"];
 const FACTORIES: &[&str] =
     &["createLogger", "getLogger", "pino", "debuglog", "createDebug", "createDebugger", "Logger"];
 const MEASURES: &[&str] = &["inc", "incr", "increment", "decrement", "gauge", "timing", "histogram", "observe"];
@@ -25,15 +26,13 @@ const COMMAND_SIGNS: &[&str] =
     &["process.argv", "parseArgs", "commander", "yargs", "'cac'", "\"cac\"", "meow", "@oclif/"];
 
 pub(super) fn logging(call: Node) -> bool {
+    let is_statement = || user(call).is_some_and(|user| user.kind() == "expression_statement");
     match receiver(call) {
-        _ if creates_logger(call) => true,
+        _ if creates_logger(call) || (calls(call, DEBUGGERS) && is_statement() && !arguments(call).is_empty()) => true,
         Some(console) if console.text() == "console" => !(calls(call, &["log", "table"]) && is_command(call)),
         Some(owner) if owner.kind() != "this" => calls(call, LEVELS) && is_logger(owner),
         // With its value unused, `log(x)` is no logarithm.
-        _ => {
-            let is_statement = || user(call).is_some_and(|user| user.kind() == "expression_statement");
-            calls(call, &["debug", "_debug", "debugLog", "log", "trace"]) && is_statement()
-        }
+        _ => calls(call, &["log"]) && is_statement() && !is_command(call),
     }
 }
 

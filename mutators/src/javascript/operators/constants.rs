@@ -2,7 +2,9 @@
 
 use super::edits::replace;
 use super::swaps::is_neutral;
-use crate::javascript::shapes::{argument_of, bound_name, calls, enclosing_function, is_condition, operator, user};
+use crate::javascript::shapes::{
+    argument_of, bound_name, calls, enclosing_function, is_condition, is_forced, operator, user,
+};
 use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::pairs::next_number;
@@ -17,7 +19,7 @@ pub(super) fn number(node: Node) -> Option<Vec<Candidate>> {
     let parent = user(node)?;
     let is_key = ["key", "name", "property"].iter().any(|field| parent.field(field) == Some(node));
     let coerces = matches!(operator(parent), "|" | ">>>" | ">>") && is_neutral(parent);
-    if is_key || coerces || operator(parent) == "void" || only_orders(node) {
+    if is_key || coerces || operator(parent) == "void" || only_orders(node) || means_absent(node) {
         return None;
     }
     let (digits, suffix) = node.text().strip_suffix('n').map_or((node.text(), ""), |digits| (digits, "n"));
@@ -31,6 +33,12 @@ pub(super) fn number(node: Node) -> Option<Vec<Candidate>> {
     let is_same =
         suffix.is_empty() && next.parse::<f64>().is_ok_and(|next| digits.replace('_', "").parse() == Ok(next));
     (!is_same).then(|| vec![replace(Operator::Number, node, &(next + suffix))])
+}
+
+/// With another number, the test `at !== -1` is only forced once more.
+fn means_absent(number: Node) -> bool {
+    let test = user(number).filter(|sign| sign.text() == "-1").and_then(user);
+    test.is_some_and(|test| matches!(operator(test), "===" | "!==" | "==" | "!=" | ">") && is_forced(test))
 }
 
 /// Only the sign of a comparator's result matters.

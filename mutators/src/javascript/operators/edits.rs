@@ -17,6 +17,8 @@ pub(super) fn replace(operator: Operator, node: Node, replacement: &str) -> Cand
 
 pub(super) fn watched(operator: Operator, node: Node, replacement: &str, watch: Option<Watch>) -> Candidate {
     let site = site(node, replacement);
+    // `(a || b.c)()` gains a receiver when `a` goes, whatever `a` was.
+    let watch = watch.map(|watch| Watch { exact: watch.exact && site == node, ..watch });
     let place = match is_rigid(site) {
         true => Place::PlainEdit,
         false => Place::Expression { site: site.range(), alternative: with(site, &node.range(), replacement), watch },

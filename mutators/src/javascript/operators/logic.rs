@@ -4,7 +4,9 @@ use super::edits::{replace, watched};
 use crate::chains::Chain;
 use crate::javascript::effects::is_pure;
 use crate::javascript::parse::is_typescript;
-use crate::javascript::shapes::{bare, is_condition, is_tested, links, next_link, operator, optional_mark, user};
+use crate::javascript::shapes::{
+    bare, is_blank, is_condition, is_forced, is_tested, links, next_link, operator, optional_mark, used_as, user,
+};
 use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::pairs::counterpart;
@@ -16,14 +18,17 @@ const COMPARISONS: &[&str] = &["===", "!==", "==", "!=", "<", "<=", ">", ">=", "
 pub(super) fn chain(node: Node) -> Option<Vec<Candidate>> {
     let chain = Chain::of(node).filter(|chain| matches!(chain.word, "&&" | "||" | "??"))?;
     let tested = is_tested(node);
-    // In a default or a guard, such as `name || 'none'`, a flip says no more than a lost operand does.
+    // In a whole condition, or a default such as `name || 'none'`, a flip says no more than the other mutants do.
     let is_logic = tested || chain.operands.iter().all(|&operand| COMPARISONS.contains(&operator(bare(operand))));
-    let flipped = counterpart(&[("&&", "||")], chain.word).filter(|_| is_logic);
+    let flipped = counterpart(&[("&&", "||")], chain.word).filter(|_| is_logic && !is_condition(node));
     let mut found = Vec::from_iter(flipped.map(|word| replace(Operator::Logic, node, &chain.joined_by(word))));
     for (index, &operand) in chain.operands.iter().enumerate() {
         let is_last = index + 1 == chain.operands.len();
         // Without its last operand `ready && run()` does nothing, as when the statement is dropped.
-        if is_last && user(node)?.kind() == "expression_statement" {
+        let drops_statement = is_last && user(node)?.kind() == "expression_statement";
+        // Nor does a loop over `items ?? []` without its first.
+        let leaves_blank = matches!(chain.operands[..], [_, last] if !is_last && is_blank(last));
+        if drops_statement || (leaves_blank && used_as(node, &["for_in_statement"], "right").is_some()) {
             continue;
         }
         let kind = match (chain.word, is_last) {
@@ -40,8 +45,8 @@ pub(super) fn chain(node: Node) -> Option<Vec<Candidate>> {
 pub(super) fn negation(node: Node) -> Option<Vec<Candidate>> {
     let argument = node.field("argument")?;
     let applies = match operator(node) {
-        // A whole condition is forced each way, and `!!x` has one mutant.
-        "!" => !is_condition(node) && operator(user(node)?) != "!",
+        // `!!x` has one mutant.
+        "!" => !is_forced(node) && operator(user(node)?) != "!",
         // A signed literal is one number, which the number operator changes.
         "-" | "~" => argument.kind() != "number" && operator(user(node)?) != "~" && operator(argument) != "~",
         _ => false,

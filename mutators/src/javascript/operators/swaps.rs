@@ -2,7 +2,8 @@
 
 use super::edits::{replace, watched, with};
 use crate::javascript::shapes::{
-    bare, binding, callee, is_condition, is_text, last_name, lone_expression, operator, statements, used_as, user,
+    bare, binding, callee, is_condition, is_forced, is_text, last_name, lone_expression, operator, statements, used_as,
+    user,
 };
 use crate::mutant::Candidate;
 use crate::operator::Operator;
@@ -28,14 +29,13 @@ const METHODS: Pairs = &[
 pub(super) fn comparison(node: Node) -> Option<Vec<Candidate>> {
     let token = node.field("operator")?;
     let mut found = Vec::new();
-    if let Some(other) = counterpart(BOUNDARIES, token.kind()).filter(|_| !only_clamps(node) && !tests_emptiness(node))
+    if let Some(other) = counterpart(BOUNDARIES, token.text()).filter(|_| !only_clamps(node) && !tests_emptiness(node))
     {
         let watch = Watch { range: node.range(), kind: WatchKind::Tie(token.range()), exact: true };
         found.push(watched(Operator::Boundary, node, &with(node, &token.range(), other), Some(watch)));
     }
-    // A whole condition is forced each way, which says more.
-    let opposite = match token.kind() {
-        _ if is_condition(node) => None,
+    let opposite = match token.text() {
+        _ if is_forced(node) => None,
         "instanceof" | "in" => Some(format!("!({})", node.text())),
         kind => counterpart(OPPOSITES, kind).map(|other| with(node, &token.range(), other)),
     };
@@ -46,8 +46,8 @@ pub(super) fn comparison(node: Node) -> Option<Vec<Candidate>> {
 /// With its boundary moved, `list.length > 0` is always true, which other mutants of a condition already try.
 fn tests_emptiness(comparison: Node) -> bool {
     let is_size = comparison.field("left").is_some_and(|left| matches!(last_name(left), "length" | "size"));
-    let is_forced = is_condition(comparison) || user(comparison).is_some_and(|chain| operator(chain) == "&&");
-    is_size && operator(comparison) == ">" && comparison.field_text("right") == "0" && is_forced
+    let is_tried = is_condition(comparison) || user(comparison).is_some_and(|chain| operator(chain) == "&&");
+    is_size && operator(comparison) == ">" && comparison.field_text("right") == "0" && is_tried
 }
 
 /// In `a > b ? a : b` and `if (a > b) a = b`, a tie gives the same value either way.
@@ -75,12 +75,12 @@ pub(super) fn is_neutral(operation: Node) -> bool {
 pub(super) fn arithmetic(node: Node) -> Option<Vec<Candidate>> {
     let token = node.field("operator")?;
     let assigns = if node.kind() == "binary_expression" { "" } else { "=" };
-    let other = counterpart(ARITHMETIC, token.kind().strip_suffix(assigns)?)?;
+    let other = counterpart(ARITHMETIC, token.text().strip_suffix(assigns)?)?;
     if is_neutral(node) || node.children().into_iter().any(is_text) {
         return None;
     }
     let text = with(node, &token.range(), &[other, assigns].concat());
-    let regroups = matches!(token.kind(), "**" | "&" | "|" | "^") && node.within(&["binary_expression"]).is_some();
+    let regroups = matches!(token.text(), "**" | "&" | "|" | "^") && node.within(&["binary_expression"]).is_some();
     Some(vec![replace(Operator::Arithmetic, node, &if regroups { format!("({text})") } else { text })])
 }
 
@@ -91,7 +91,7 @@ pub(super) fn step(node: Node) -> Option<Vec<Candidate>> {
         return None;
     }
     let token = node.field("operator")?;
-    let other = counterpart(&[("++", "--")], token.kind())?;
+    let other = counterpart(&[("++", "--")], token.text())?;
     Some(vec![replace(Operator::Arithmetic, node, &node.text_with(&token.range(), other))])
 }
 

@@ -4,7 +4,8 @@ use super::edits::{replace, untyped, watched};
 use crate::javascript::effects::is_pure;
 use crate::javascript::parse::is_typescript;
 use crate::javascript::shapes::{
-    CLASSES, FUNCTIONS, LINKS, bare, binding, calls, has_keyword, is_directive, is_nullish, lone_expression, statements,
+    CLASSES, FUNCTIONS, LINKS, bare, binding, calls, has_keyword, is_blank, is_directive, is_nullish, lone_expression,
+    statements,
 };
 use crate::mutant::Candidate;
 use crate::operator::Operator;
@@ -33,9 +34,9 @@ pub(super) fn returned(node: Node) -> Option<Vec<Candidate>> {
 pub(super) fn assigned(node: Node) -> Option<Vec<Candidate>> {
     let (name, value) = binding(node)?;
     let inner = bare(value);
-    // A function's own mutants test it. An empty text is as false as `undefined`, and most often only a start.
-    let is_blank = matches!(inner.text(), "''" | "\"\"" | "``");
-    if inner.is(FUNCTIONS) || inner.is(CLASSES) || is_blank || inner.kind() == "assignment_expression" {
+    // A function's own mutants test it. A blank value is empty already: a reset to one is dropped instead.
+    let is_start = is_blank(inner) && node.is(&["variable_declarator", "assignment_expression"]);
+    if inner.is(FUNCTIONS) || inner.is(CLASSES) || is_start || inner.kind() == "assignment_expression" {
         return None;
     }
     // Taking `undefined` apart could only throw.

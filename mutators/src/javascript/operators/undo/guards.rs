@@ -14,7 +14,7 @@ use crate::syntax::Node;
 use crate::undoing::names_guard;
 
 /// How the names of functions start that throw when something is amiss.
-const CHECKS: &[&str] = &["assert", "check", "ensure", "verify"];
+const CHECKS: &[&str] = &["assert", "authenticate", "authori", "check", "ensure", "require", "validate", "verify"];
 
 impl Undo<'_> {
     /// The text of an `if` that left, or of a call that checked, on one line.
@@ -100,6 +100,6 @@ impl Undo<'_> {
 fn is_check(expression: Node) -> bool {
     let call = expression.first().filter(|_| expression.kind() == "await_expression").map_or(expression, bare);
     let name = last_name(call).trim_start_matches(['_', '#']);
-    let is_named = CHECKS.iter().any(|start| name.starts_with(start) && name != "assert") || names_guard(name);
-    call.is(CALLS) && is_named
+    // A plain `assert` is noise, and a plain `require` an import.
+    call.is(CALLS) && CHECKS.iter().any(|start| name.starts_with(start)) && !matches!(name, "assert" | "require")
 }

@@ -19,7 +19,6 @@ use crate::javascript::shapes::{
 use crate::language::Parsed;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
-use crate::placement::Place;
 use crate::syntax::Node;
 use crate::undoing::{self, ItemEdit, Items};
 
@@ -205,7 +204,18 @@ impl Undo<'_> {
 
     fn align_items(&mut self, old: Node, new: Node, in_call: bool) {
         let ordered = new.kind() != "object" || new.children().iter().any(|item| item.kind() == "spread_element");
-        for edit in ITEMS.edits(&old.children(), &new.children(), ordered) {
+        let mut edits = ITEMS.edits(&old.children(), &new.children(), ordered);
+        // Without the first of two new arguments, the second would only land in the wrong place.
+        edits.dedup_by(|next, kept| match (kept, next) {
+            (ItemEdit::Replaced(kept, _), ItemEdit::Replaced(next, old))
+                if new.kind() == "arguments" && kept.end == next.start && old.is_empty() =>
+            {
+                kept.end = next.end;
+                true
+            }
+            _ => false,
+        });
+        for edit in edits {
             match edit {
                 ItemEdit::Became(old, new) => self.align_item(old, new, in_call),
                 ItemEdit::Replaced(indices, old) => self.revert_items(new, indices, &old),
@@ -236,10 +246,7 @@ impl Undo<'_> {
             return;
         }
         let (range, text) = undoing::with_items(list, &indices, old);
-        let mut candidate = replace(Operator::UndoEdit, site, &site.text_with(&range, &text));
-        if site.within(&["decorator"]).is_some() && !candidate.replacement.starts_with(|c: char| c.is_alphabetic()) {
-            candidate.place = Place::PlainEdit;
-        }
+        let candidate = replace(Operator::UndoEdit, site, &site.text_with(&range, &text));
         self.found.push(candidate.focused(undoing::focus(list, indices)));
     }
 

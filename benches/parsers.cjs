@@ -13,9 +13,11 @@ const hasMarkup = (name) => !/\.[cm]?ts$/.test(name);
 
 /** @type {Record<string, (name: string, text: string) => unknown>} */
 module.exports = {
-  esbuild: (name, text) => esbuild.transformSync(text, { loader: isTyped(name) ? (hasMarkup(name) ? "tsx" : "ts") : "jsx" }),
+  esbuild(name, text) {
+    esbuild.transformSync(text, { loader: hasMarkup(name) ? (isTyped(name) ? "tsx" : "jsx") : "ts" });
+  },
   Babel(name, text) {
-    const plugins = ["decorators-legacy", ...(isTyped(name) ? ["typescript"] : []), ...(hasMarkup(name) ? ["jsx"] : [])];
+    const plugins = ["decorators-legacy", isTyped(name) && "typescript", hasMarkup(name) && "jsx"].filter(Boolean);
     babel.parse(text, { sourceType: "unambiguous", allowReturnOutsideFunction: true, plugins });
   },
   oxc(name, text) {

@@ -10,6 +10,7 @@ mod accounting;
 mod analysis;
 mod chains;
 mod changes;
+mod confinement;
 mod javascript;
 mod language;
 mod matching;

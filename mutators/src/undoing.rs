@@ -36,7 +36,7 @@ fn units(file: &Parsed) -> impl Iterator<Item = &Unit> {
     file.outline.scopes.iter().flat_map(|scope| &scope.units)
 }
 
-/// The words of a file and of its language. Old text that needs another name could only fail for want of it.
+/// The words of a file, with the names that its language provides.
 pub(crate) fn words<'a>(file: &'a Parsed, builtins: &'a str) -> HashSet<&'a str> {
     units(file).flat_map(Unit::words).chain(builtins.split(' ')).collect()
 }

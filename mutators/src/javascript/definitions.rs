@@ -65,3 +65,29 @@ pub(super) fn callback_name(function: Node) -> String {
         (_, None) => format!("{owner}{}()", last_name(call)),
     }
 }
+
+/// The names that code declares, in any of its blocks. Of a node that `is_apart`, only its own name counts.
+pub(super) fn declared_names<'a>(code: Node<'a>, is_apart: &dyn Fn(Node) -> bool) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    code.walk(&mut |node| {
+        let enters = node == code || !is_apart(node);
+        let pattern = match node.kind() {
+            "variable_declarator" => node.field("name"),
+            "for_in_statement" => node.field("kind").and(node.field("left")),
+            "catch_clause" => node.field("parameter"),
+            _ => node.field("parameters").or(node.field("parameter")).filter(|_| enters && node.is(FUNCTIONS)),
+        };
+        pattern.into_iter().for_each(|pattern| names_in(pattern, &mut names));
+        names.extend(node.field("name").filter(|_| node.kind().ends_with("_declaration")).map(Node::text));
+        enters
+    });
+    names
+}
+
+pub(super) fn names_in<'a>(pattern: Node<'a>, names: &mut Vec<&'a str>) {
+    if pattern.is(&["identifier", "shorthand_property_identifier_pattern"]) {
+        return names.push(pattern.text());
+    }
+    let default = pattern.field("right").or(pattern.field("value").filter(|_| pattern.kind() != "pair_pattern"));
+    pattern.children().into_iter().filter(|&part| Some(part) != default).for_each(|part| names_in(part, names));
+}

@@ -1,6 +1,6 @@
 //! What JavaScript code may do besides giving a value.
 
-use super::definitions::definition;
+use super::definitions::{declared_names, definition};
 use super::shapes::{
     FUNCTIONS, argument_of, arguments, bare, calls, has_keyword, last_name, operator, receiver, root, runs,
 };
@@ -62,42 +62,23 @@ pub(super) fn is_pure(expression: Node) -> bool {
 /// Whether a function, with its callbacks, keeps a cache or writes to something that is not its own.
 pub(super) fn lingers(function: Node) -> bool {
     let caches = |wrapper: Node| CACHING.iter().any(|part| last_name(wrapper).to_lowercase().contains(part));
-    let (mut locals, mut targets) = (Vec::new(), Vec::new());
     // What a named function declares lasts as an object's fields do. A module's nameless wrapper runs only once.
-    let owners = function.lineage().filter_map(definition).map(|found| found.value).filter(|it| it.is(FUNCTIONS));
-    let mut owners: Vec<_> = [function].into_iter().chain(owners).collect();
+    let named = function.lineage().filter_map(definition).map(|found| found.value).filter(|it| it.is(FUNCTIONS));
+    let mut owners: Vec<_> = [function].into_iter().chain(named).collect();
     owners.dedup();
-    for owner in owners {
-        owner.walk(&mut |node| {
-            declared(node).into_iter().for_each(|pattern| names_in(pattern, &mut locals));
-            targets.extend(written(node).filter(|_| owner == function).map(root));
-            node == owner || definition(node).is_none()
-        });
-    }
+    let is_apart = |node: Node| definition(node).is_some();
+    let locals: Vec<_> = owners.into_iter().flat_map(|owner| declared_names(owner, &is_apart)).collect();
+    let mut targets = Vec::new();
+    function.walk(&mut |node| {
+        targets.extend(written(node).map(root));
+        node == function || !is_apart(node)
+    });
     let is_foreign = |target: &Node| match target.kind() {
         "identifier" => !locals.contains(&target.text()),
         "this" => has_keyword(function, "static"),
         _ => false,
     };
     argument_of(function).is_some_and(caches) || targets.iter().any(is_foreign)
-}
-
-fn declared(node: Node) -> Option<Node> {
-    match node.kind() {
-        "variable_declarator" => node.field("name"),
-        "for_in_statement" => node.field("kind").and(node.field("left")),
-        "catch_clause" => node.field("parameter"),
-        _ if node.is(FUNCTIONS) => node.field("parameters").or(node.field("parameter")),
-        _ => None,
-    }
-}
-
-fn names_in<'a>(pattern: Node<'a>, names: &mut Vec<&'a str>) {
-    if pattern.is(&["identifier", "shorthand_property_identifier_pattern"]) {
-        return names.push(pattern.text());
-    }
-    let default = pattern.field("right").or(pattern.field("value").filter(|_| pattern.kind() != "pair_pattern"));
-    pattern.children().into_iter().filter(|&part| Some(part) != default).for_each(|part| names_in(part, names));
 }
 
 fn written(node: Node) -> Option<Node> {

@@ -10,6 +10,7 @@ mod operators;
 mod outline;
 pub(crate) mod parse;
 mod placer;
+mod platforms;
 mod pragma;
 pub(crate) mod shapes;
 mod sites;
@@ -26,7 +27,7 @@ pub(crate) const FRONTEND: Frontend = Frontend {
     place: placer::place,
     // A type checker must accept it, since one may stand between every test and the file.
     harmless_edit: concat!(
-        "\n\n\n\n;if(''.length  ==  \"a\".length ){ debugger;;  }  //This line changes no behaviour. It shows which tests ",
-        "read the source as text, since a linter, a formatter or a checksum will notice it and nothing else can. \n\n"
+        "\n\n\n\n;if(''.length  ==  \"a\".length ){ debugger;;  }  //This line changes no behaviour. It shows which ",
+        "tests read the source as text, since a linter, a formatter or a checksum will notice it and nothing else can. \n\n"
     ),
 };

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::parse::is_typescript;
 use super::shapes::{LOOPS, enclosing_function};
 use super::sites::must_stay_literal;
-use super::{flatten, pragma};
+use super::{flatten, platforms, pragma};
 use crate::language::{Parsed, Placed};
 use crate::mutant::Mutant;
 use crate::pairs::{Pairs, counterpart};
@@ -35,8 +35,14 @@ pub(super) fn place(file: &Parsed, mutants: &[&Mutant], _: &Retreat, keys: &mut 
     statements.extend(counters(root, mutants));
     let (watches, ties, wrapped) = Default::default();
     let mut placer = Placer { file, board: Switchboard::new(keys), statements, watches, ties, wrapped };
-    let switches = mutants.iter().map(|mutant| Placement { switch: placer.switch(mutant), ..Placement::default() });
-    let switches = switches.collect();
+    let mut confined = platforms::confined(root);
+    confined.retain(|confined| !must_stay_literal(confined.check));
+    let mut placement = |mutant: &&Mutant| {
+        let around = confined.iter().filter(|confined| contains(&confined.code, &mutant.focus));
+        let guards = around.map(|confined| confined.guard(placer.probe(&confined.watch()))).collect();
+        Placement { switch: placer.switch(mutant), guards, ..Placement::default() }
+    };
+    let switches = mutants.iter().map(&mut placement).collect();
     let mut wraps = placer.statements;
     wraps.extend(separators(file, &placer.wrapped));
     wraps.extend(placer.board.into_sites().map(|site| choice(file, site)));
@@ -70,6 +76,7 @@ impl Placer<'_> {
     fn probe(&mut self, watch: &Watch) -> Probe {
         let (probe, is_new) = self.board.probe(watch);
         let (range, enter) = (watch.range.clone(), format!("{RUNTIME}.enter({})", probe.entered));
+        self.wrapped.push(range.clone());
         let through = |helper: &str| Wrap::around(range.clone(), format!("({RUNTIME}.{helper}({enter}, ("), ")))");
         match &watch.kind {
             _ if !is_new => {}

@@ -128,6 +128,18 @@ fn only_code_that_must_stay_literal_goes_without_a_switch() {
 }
 
 #[test]
+fn code_for_another_system_names_the_check_that_it_lies_behind() {
+    let code = "function f() {\n  if (isMac && a) g(1)\n  if (process.platform !== 'win32') return\n  g(3)\n}\ng(5)\n";
+    let analysis = change_in("m.js", "", code);
+    let placed = analysis.mutants.iter().zip(instrumented(&analysis).placements);
+    let numbers = placed.filter(|(mutant, _)| mutant.operator.name() == "number");
+    let causes: Vec<Vec<_>> =
+        numbers.map(|(_, placed)| placed.guards.into_iter().map(|it| it.cause).collect()).collect();
+    assert_eq!(causes, [vec!["`isMac` does not hold"], vec!["`process.platform !== 'win32'` holds"], vec![]]);
+    assert_agree([case("m.js", &analysis, 1, false)]);
+}
+
+#[test]
 fn typescript_is_unchecked_and_keeps_its_lines() {
     for (start, expected) in [
         ("// Why.\nlet a\n", "// @ts-nocheck // Why.\nlet a\n"),
@@ -154,7 +166,7 @@ fn expression(typed: bool) -> impl Strategy<Value = String> {
         "typeof _",
         "(_)",
         "(\n_ // c\n)",
-        "(_) ?? z",
+        "((_) ?? z)",
         "((_) ** 2)",
         "(_)?.m().v",
         "(z || o.m)(_)",
@@ -170,14 +182,12 @@ fn expression(typed: bool) -> impl Strategy<Value = String> {
     around
         .extend(["_!", "(_ as any)", "_ satisfies any || a", "note<any>(_)", "o!.m(_)"].into_iter().filter(|_| typed));
     prop::sample::select(atoms.to_vec()).prop_map(String::from).prop_recursive(4, 20, 3, move |inner| {
-        let grouped = |text: String| if text.contains("??") && !text.starts_with("((") { format!("({text})") } else { text };
+        let binary = (inner.clone(), prop::sample::select(infix.to_vec()), inner.clone());
+        let wrapped = (prop::sample::select(around.clone()), inner.clone());
         prop_oneof![
-            3 => (inner.clone(), prop::sample::select(infix.to_vec()), inner.clone()).prop_map(|(a, op, b)| format!("{a} {op} {b}")),
-            1 => (inner.clone(), inner.clone(), inner.clone()).prop_map(|(a, b, c)| format!("{a} ? {b} : {c}")),
-            3 => (prop::sample::select(around.clone()), inner).prop_map(move |(form, inner)| {
-                let text = form.replacen('_', &inner, 1);
-                if form.contains("??") { format!("({text})") } else { grouped(text) }
-            }),
+            3 => binary.prop_map(|(a, operator, b)| format!("{a} {operator} {b}")),
+            3 => wrapped.prop_map(|(form, inner)| form.replacen('_', &inner, 1)),
+            1 => (inner.clone(), inner.clone(), inner).prop_map(|(a, b, c)| format!("{a} ? {b} : {c}")),
         ]
     })
 }
@@ -198,11 +208,8 @@ fn generated_programs_agree() {
         "try { note(_).v.v } catch { note(8) }",
     ];
     // Only the generated statement is new, so only it is mutated.
-    let program = |statement: &str| {
-        format!(
-            "let a = 3, z = 0, n, o = {{ v: 2, m() {{ return note(this === o, 'm') && o }} }};\n{statement}\nnote(a, z)\n"
-        )
-    };
+    let start = "let a = 3, z = 0, n, o = { v: 2, m() { return note(this === o, 'm') && o } };";
+    let program = |statement: &str| format!("{start}\n{statement}\nnote(a, z)\n");
     let mut runner = TestRunner::deterministic();
     let mut cases = Vec::new();
     for (name, count) in [("generated.js", 250), ("generated.ts", 80)] {

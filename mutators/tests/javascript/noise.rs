@@ -25,6 +25,7 @@ fn each_rule_silences_its_kind() {
         ("const inBrowser = typeof window !== 'undefined'", "platform"),
         ("switch (a) { default: { const b: never = a; throw new Error(b) } }", "type-only"),
         ("if (require.main === module) { main(1) }", "main-guard"),
+        ("if (process.platform === 'win32' || isMac) {} else {}", "platform"),
         ("assert(a > 1)", "assertion"),
         ("if (import.meta.vitest) { it('a', () => g(1)) }", "test-code"),
     ] {
@@ -45,6 +46,9 @@ fn near_misses_are_still_mutated() {
         ("try { g() } catch (e) { console.error(e) }", "drop-handler"),
         ("setTimeout(expire, 500)", "drop-statement"),
         ("x = { expiresIn: 3600 }", "number"),
+        ("const SESSION_TIMEOUT = 3600", "number"),
+        ("markUnreachable(host)", "drop-statement"),
+        ("if (client.isWindows) g()", "never-taken"),
         ("throw new Error(`${a} is wrong`)", "drop-statement"),
         ("throw new HttpError(404, 'gone')", "number"),
         ("x = <a className={b ? 'c' : 'd'} tabIndex={1} />", "number"),

@@ -86,7 +86,10 @@ fn a_respelling_or_text_that_cannot_return_is_not_undone() {
         ("g(Object.assign({}, a))", "g({ ...a })"),
         ("g(function (c) { return c })", "g((c) => c)"),
         ("g(a.b)", "const c = a.b\ng(c)"),
+        ("g(typeof a === 'undefined')", "g(a === undefined)"),
+        ("x = null", "x = undefined"),
         ("g(gone)", "g(a)"),
+        ("g((c) => h(c))\ng((c) => c)", "g((d) => h(d))\ng((c) => c)"),
         ("class C { #a; h() { g(this.#a) } }", "class C { h() { g(this.b) } }"),
         ("async function h() { g(await a) }", "function h() { g(b) }"),
     ] {

@@ -8,8 +8,8 @@ use super::overwrite;
 
 macro_rules! reserved {
     () => {
-        "break|case|catch|class|const|continue|debugger|delete|do|else|enum|export|extends|false|finally|for|function|if|\
-        import|in|instanceof|new|null|return|super|switch|this|throw|true|try|var|void|while|with"
+        "break|case|catch|class|const|continue|debugger|delete|do|else|enum|export|extends|false|finally|for|function|\
+        if|import|in|instanceof|new|null|return|super|switch|this|throw|true|try|var|void|while|with"
     };
 }
 

@@ -6,6 +6,16 @@ use crate::javascript::shapes::{
 };
 use crate::syntax::Node;
 
+const NEVER_CALLED: &[&str] = &[
+    "absurd",
+    "assertExhaustive",
+    "assertNever",
+    "assertUnreachable",
+    "exhaustiveCheck",
+    "exhaustiveSwitchError",
+    "unreachable",
+];
+
 /// An import in any form, or the fallback for one that fails.
 pub(super) fn import(node: Node) -> bool {
     let loads = |statement: &Node| {
@@ -86,9 +96,7 @@ fn proves_exhaustive(statement: Node) -> bool {
 }
 
 pub(super) fn exhaustiveness(call: Node) -> bool {
-    let name = last_name(call).to_lowercase();
-    call.kind() == "call_expression"
-        && ["assertnever", "unreachable", "exhaustive"].iter().any(|part| name.contains(part))
+    calls(call, NEVER_CALLED)
 }
 
 /// The body of a method that only says that a subclass must write it.

@@ -2,7 +2,7 @@
 
 use crate::javascript::shapes::{
     CALLS, CLASSES, argument_of, arguments, bare, binding, bound_name, callee, calls, enclosing_function, is_text,
-    last_name, receiver, root, user,
+    last_name, root, user,
 };
 use crate::syntax::Node;
 
@@ -10,6 +10,7 @@ const PROSE_KEYS: &[&str] =
     &["message", "errorMessage", "description", "describe", "help", "usage", "displayName", "hint"];
 const DESCRIBING: &[&str] =
     &["describe", "description", "summary", "usage", "epilog", "epilogue", "example", "addHelpText", "Symbol"];
+const STYLE_SHEETS: &[&str] = &["styled", "css", "keyframes", "makeStyles", "createGlobalStyle", "StyleSheet"];
 const STYLES: &[&str] = &["className", "class", "style", "sx", "css", "tw"];
 
 pub(super) fn message(node: Node) -> bool {
@@ -72,11 +73,7 @@ fn only_complained_with(name: &str, assignment: Node) -> bool {
 
 /// Classes and styles in JSX, and style sheets.
 pub(in crate::javascript) fn styling(node: Node) -> bool {
-    let is_sheet = || {
-        let is_tagged = node.field("arguments").is_some_and(|text| text.kind() == "template_string");
-        let tags_css = callee(node).is_some_and(|tag| matches!(root(tag).text(), "styled" | "css" | "keyframes"));
-        (is_tagged && tags_css) || receiver(node).is_some_and(|owner| owner.text() == "StyleSheet")
-    };
+    let is_sheet = || callee(node).is_some_and(|maker| STYLE_SHEETS.contains(&root(maker).text()));
     match node.kind() {
         "jsx_attribute" => node.first().is_some_and(|name| STYLES.contains(&name.text())),
         _ => node.is(CALLS) && is_sheet(),

@@ -1,5 +1,6 @@
 //! What one run on one platform cannot vary: versions, the kind of host, and whether the file is the program.
 
+use crate::javascript::platforms::is_check;
 use crate::javascript::shapes::{
     STRINGS, bare, bound_name, condition, enclosing_function, is_tested, operator, root, statements,
 };
@@ -29,7 +30,7 @@ const HOSTS: &[&str] = &[
     "Reflect",
     "Proxy",
 ];
-const FACTS: &[&str] = &["process.platform", "process.arch", "define.amd", "module.exports", "Error.captureStackTrace"];
+const FACTS: &[&str] = &["define.amd", "module.exports", "Error.captureStackTrace"];
 
 pub(super) fn version(node: Node) -> bool {
     let names_version = || bound_name(node).trim_matches('_').eq_ignore_ascii_case("version");
@@ -45,9 +46,8 @@ pub(super) fn version(node: Node) -> bool {
 
 /// A test of what the host offers. The code that it guards is still mutated.
 pub(super) fn detection(node: Node) -> bool {
-    node.is(&["binary_expression", "unary_expression", "member_expression"])
-        && detects(node)
-        && (node.kind() != "member_expression" || is_tested(node))
+    let is_test = || node.is(&["binary_expression", "unary_expression"]) || is_tested(node);
+    (detects(node) || is_check(node)) && is_test()
 }
 
 fn detects(node: Node) -> bool {

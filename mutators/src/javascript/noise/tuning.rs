@@ -1,10 +1,12 @@
 //! Waiting and sizing, which change how code runs and not what it gives. A token's expiry is neither.
 
-use crate::javascript::shapes::{argument_of, arguments, bare, bound_name, calls, receiver, statements, user};
+use crate::javascript::shapes::{CALLS, argument_of, arguments, bare, bound_name, calls, receiver, statements, user};
 use crate::syntax::Node;
 
 /// How the names of knobs end, in lower case and without their unit.
 const KNOBS: &[&str] = &["timeout", "backoff", "retrydelay", "highwatermark", "buffersize", "maxbuffer", "cachesize"];
+/// A timeout for one of these is a rule of the product.
+const EXPIRING: &[&str] = &["session", "token", "lockout", "inactiv"];
 const SWITCHES: &[&str] = &["passive", "configurable", "writable"];
 const TIMERS: &[&str] = &["setTimeout", "setInterval"];
 
@@ -30,15 +32,11 @@ fn only_waits(promise: Node) -> bool {
 pub(super) fn housekeeping(call: Node) -> bool {
     let repairs_subclass =
         calls(call, &["setPrototypeOf"]) && arguments(call).first().is_some_and(|it| it.kind() == "this");
-    calls(call, &["captureStackTrace"])
-        || repairs_subclass
-        || (calls(call, &["unref"])
-            && receiver(call).is_some()
-            && arguments(call).is_empty()
-            && receiver(call).is_some_and(|timer| !calls(timer, TIMERS)))
+    let frees_timer = calls(call, &["unref"]) && receiver(call).is_some_and(|timer| !timer.is(CALLS));
+    calls(call, &["captureStackTrace"]) || repairs_subclass || frees_timer
 }
 
-/// A literal for a knob or a timer, or the radix that `parseInt` would assume.
+/// A literal for a knob, a timer or the indentation of JSON, or the radix that `parseInt` would assume.
 pub(super) fn limit(node: Node) -> bool {
     if node.is(&["true", "false"]) {
         return SWITCHES.contains(&bound_name(node));
@@ -47,13 +45,15 @@ pub(super) fn limit(node: Node) -> bool {
         return false;
     }
     let name = bound_name(node).to_lowercase().replace('_', "");
-    let second_argument_of = |names: &[&str]| {
-        argument_of(node)
-            .is_some_and(|call| calls(call, names) && arguments(call).get(1).is_some_and(|&it| bare(it) == node))
+    let is_argument = |position: usize, names: &[&str]| {
+        let stands_there = |call| arguments(call).get(position).is_some_and(|&it| bare(it) == node);
+        argument_of(node).is_some_and(|call| calls(call, names) && stands_there(call))
     };
-    KNOBS.iter().any(|knob| name.trim_end_matches("ms").ends_with(knob))
-        || second_argument_of(TIMERS)
-        || (node.text() == "10" && second_argument_of(&["parseInt"]))
+    let is_knob = KNOBS.iter().any(|knob| name.trim_end_matches("ms").ends_with(knob));
+    (is_knob && !EXPIRING.iter().any(|part| name.contains(part)))
+        || is_argument(1, TIMERS)
+        || is_argument(2, &["stringify"])
+        || (node.text() == "10" && is_argument(1, &["parseInt"]))
 }
 
 /// A number, or a product of numbers such as `5 * 1000`.

@@ -19,7 +19,8 @@ pub(super) fn number(node: Node) -> Option<Vec<Candidate>> {
     let parent = user(node)?;
     let is_key = ["key", "name", "property"].iter().any(|field| parent.field(field) == Some(node));
     let coerces = matches!(operator(parent), "|" | ">>>" | ">>") && is_neutral(parent);
-    if is_key || coerces || operator(parent) == "void" || only_orders(node) || means_absent(node) {
+    if is_key || is_condition(node) || coerces || operator(parent) == "void" || only_orders(node) || means_absent(node)
+    {
         return None;
     }
     let (digits, suffix) = node.text().strip_suffix('n').map_or((node.text(), ""), |digits| (digits, "n"));

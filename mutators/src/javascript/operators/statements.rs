@@ -65,7 +65,7 @@ fn has_effect(expression: Node) -> bool {
     }
 }
 
-/// Dropping the statement of `if (a) f()` is the same as never taking it. On a line of its own, it accounts for that line.
+/// Dropping the statement of `if (a) f()` repeats never taking it. On a line of its own, it accounts for that line.
 fn repeats_branch(statement: Node) -> bool {
     let body = statement.within(&["statement_block"]).unwrap_or(statement);
     let line = |node: Node| node.source.line_of(node.start());

@@ -43,7 +43,8 @@ function compile(name, text) {
 /** What the program noted, and how it ended. A message may quote source text, so only an error's name counts. */
 async function trace(program, switches) {
   const events = [];
-  const show = (value) => (value instanceof Error ? value.name : inspect(value, { depth: 6 }).replace(/\n\s+at .*/g, ""));
+  const withoutStacks = (text) => text.replace(/\n\s+at .*/g, "");
+  const show = (value) => (value instanceof Error ? value.name : withoutStacks(inspect(value, { depth: 6 })));
   const note = (...values) => (events.push(values.map(show).join(" ")), values[0]);
   const element = (...parts) => parts;
   await program(() => switches, note, element).then(note, (error) => note("threw", error));

@@ -32,7 +32,8 @@ async function main() {
     const sample = JSON.parse(line);
     const faults = [...treeFaults(sample), ...(sample.refusal ? [] : parserFaults(sample))];
     if (sample.runs && faults.length === 0) faults.push(...(await behaviourFaults(sample)));
-    for (const fault of faults) console.log(`${sample.name}: ${fault}${sample.runs ? `\n${sample.original.slice(0, 300)}` : ""}`);
+    const program = sample.runs ? `\n${sample.original.slice(0, 300)}` : "";
+    for (const fault of faults) console.log(`${sample.name}: ${fault}${program}`);
   }
 }
 

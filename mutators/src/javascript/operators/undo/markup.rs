@@ -1,6 +1,7 @@
 //! Edits in JSX: an attribute that came, went or changed, and an edit inside a child. Text is wording, and stays.
 
 use super::{ITEMS, Undo};
+use crate::javascript::noise::is_styling;
 use crate::javascript::operators::edits::replace;
 use crate::operator::Operator;
 use crate::syntax::Node;
@@ -47,7 +48,7 @@ impl Undo<'_> {
             Some(range) => element.text_with(range, &texts),
             None => element.text_with(&(after_name..after_name), &format!(" {texts}")),
         };
-        let only_styles = || old.iter().all(|&attribute| crate::javascript::noise::is_styling(attribute));
+        let only_styles = || old.iter().all(|&attribute| is_styling(attribute));
         if old.iter().all(|&attribute| self.can_return(attribute, element)) && (focus.is_some() || !only_styles()) {
             let whole_tag = element.field("open_tag").unwrap_or(element).range();
             self.found.push(replace(Operator::UndoEdit, element, &text).focused(focus.unwrap_or(whole_tag)));

@@ -2,19 +2,21 @@
 
 mod guards;
 mod markup;
+mod names;
 mod respellings;
 
 use std::collections::HashSet;
 use std::ops::Range;
 
+use self::names::{is_stored, shared_names};
 use self::respellings::respells;
 use super::edits::replace;
 use crate::changes::Changes;
 use crate::javascript::definitions::definition;
 use crate::javascript::meaning::{meaning, significant_parts};
 use crate::javascript::shapes::{
-    CALLS, CLASSES, ELEMENTS, FUNCTIONS, STRINGS, arguments, bare, binding, callee, dressed, enclosing_function,
-    has_keyword, is_nullish, last_name, operator, receiver, runs, user,
+    CALLS, CLASSES, ELEMENTS, FUNCTIONS, STRINGS, arguments, bare, binding, callee, enclosing_function, is_nullish,
+    last_name, operator, receiver,
 };
 use crate::language::Parsed;
 use crate::mutant::Candidate;
@@ -60,22 +62,17 @@ const ROOMY: &[&str] = &[
 /// Parts of a statement that have units, and so edits, of their own.
 const APART: &[&str] =
     &["statement_block", "class_body", "switch_body", "else_clause", "catch_clause", "finally_clause", "decorator"];
-const GLOBALS: &str = "AbortController Array ArrayBuffer BigInt Boolean Buffer Date Error Infinity Intl JSON Map Math NaN \
-    Number Object Promise RangeError Reflect RegExp Set String Symbol SyntaxError TextDecoder TextEncoder TypeError URL \
-    URLSearchParams Uint8Array WeakMap WeakSet atob btoa clearInterval clearTimeout console decodeURI decodeURIComponent \
-    document encodeURI encodeURIComponent escape fetch globalThis isFinite isNaN parseFloat parseInt process \
-    queueMicrotask setImmediate setInterval setTimeout structuredClone unescape window";
 const ITEMS: Items = Items { meaning, label, is_flipped };
 
 struct Undo<'a> {
-    words: HashSet<&'a str>,
+    /// The names that all of the new file can use.
+    shared: HashSet<&'a str>,
     assigned: HashSet<&'a str>,
     found: Vec<Candidate>,
 }
 
 pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
-    let mut undo =
-        Undo { words: undoing::words(new, GLOBALS), assigned: undoing::assigned(new, changes, 1), found: Vec::new() };
+    let mut undo = Undo { shared: shared_names(new), assigned: undoing::assigned(new, changes, 1), found: Vec::new() };
     for (before, after) in &changes.edits {
         let (before, after) = (statement_at(old, before), statement_at(new, after));
         undo.align_statements(before, after);
@@ -269,56 +266,10 @@ impl Undo<'_> {
         let text = if fits { old.text().to_owned() } else { format!("({})", old.text()) };
         self.found.push(replace(Operator::UndoEdit, new, &text));
     }
-
-    /// Whether the new text only starts to use a name that the change assigns.
-    fn is_extracted(&self, old: Node, new: Node) -> bool {
-        let is_fresh = |name: &str| self.assigned.contains(name) && !old.any(&|other| other.text() == name);
-        new.any(&|node| is_variable(node) && is_fresh(node.text()))
-    }
-
-    /// Whether old text fits in this place. One that a compiler refuses would spoil the whole instrumented file.
-    fn can_return(&self, old: Node, place: Node) -> bool {
-        !old.holds(&["statement_block", "class_body"]) && self.still_resolves(old, place)
-    }
-
-    fn still_resolves(&self, old: Node, place: Node) -> bool {
-        let function = enclosing_function(place);
-        let class = place.lineage().find(|outer| outer.kind() == "class_body");
-        let declares = |name: &str| {
-            let is_named = |member: &Node| [member.field_text("name"), member.field_text("property")].contains(&name);
-            class.is_some_and(|class| class.children().iter().any(is_named))
-        };
-        let is_own = |name: &str| {
-            old.any(&|node| {
-                node.is(&["formal_parameters", "variable_declarator"]) && node.text().contains(name)
-                    || node.field_text("parameter") == name
-            })
-        };
-        let is_lost = |node: Node| match node.kind() {
-            "private_property_identifier" => !declares(node.text()),
-            "super" => !function.is_some_and(|function| {
-                function.kind() == "method_definition" && function.any(&|it| it.kind() == "super")
-            }),
-            "yield_expression" | "statement_identifier" | "meta_property" => !place.holds(&[node.kind()]),
-            "identifier" if node.text() == "arguments" => {
-                function.is_none_or(|function| function.kind() == "arrow_function")
-            }
-            _ => is_variable(node) && !self.words.contains(node.text()) && !is_own(node.text()),
-        };
-        let may_await = function.is_some_and(|function| has_keyword(function, "async"));
-        !old.any(&is_lost) && (may_await || !runs(old, &|node| node.kind() == "await_expression"))
-    }
 }
 
 fn same(a: Node, b: Node) -> bool {
     meaning(a) == meaning(b)
-}
-
-fn is_variable(node: Node) -> bool {
-    let is_tag = || {
-        node.text().starts_with(char::is_lowercase) && node.parent().is_some_and(|tag| tag.kind().ends_with("_element"))
-    };
-    node.is(&["identifier", "shorthand_property_identifier"]) && !is_tag()
 }
 
 /// The parts of a statement or an expression that belong to its own unit.
@@ -388,16 +339,4 @@ fn label(item: Node) -> Option<String> {
 fn is_flipped(item: Node) -> bool {
     let value = item.field("value").filter(|_| item.kind() == "pair").unwrap_or(item);
     value.is(&["true", "false"]) || (value != item && value.kind() == "number")
-}
-
-/// Whether this is where a value goes, or a name is declared.
-fn is_stored(node: Node) -> bool {
-    let (outer, Some(user)) = (dressed(node), user(node)) else { return false };
-    let assigns = user.kind().contains("assignment") || user.kind() == "for_in_statement";
-    let declares =
-        ["name", "key", "pattern", "parameter", "alias"].iter().any(|field| user.field(field) == Some(outer));
-    (assigns && user.field("left") == Some(outer))
-        || declares
-        || (user.kind().ends_with("_pattern") && user.field("right") != Some(outer))
-        || user.is(&["update_expression", "formal_parameters"])
 }

@@ -3,7 +3,7 @@
 use super::same;
 use crate::javascript::meaning::meaning;
 use crate::javascript::shapes::{
-    STRINGS, arguments, bare, calls, is_text, last_name, links, operator, optional_mark, receiver,
+    STRINGS, arguments, bare, calls, is_nullish, is_text, last_name, links, operator, optional_mark, receiver,
 };
 use crate::syntax::Node;
 
@@ -36,8 +36,17 @@ const SYNTAX: &[(&str, &[&str])] = &[
 ];
 
 pub(super) fn respells(old: Node, new: Node) -> bool {
-    let rules = [formats_anew, modernises, has_syntax, drops_qualifier, omits_default, names_key, chains_optionally];
-    rules.iter().any(|rule| rule(old, new) || rule(new, old))
+    let rules = [
+        formats_anew,
+        modernises,
+        has_syntax,
+        drops_qualifier,
+        omits_default,
+        names_key,
+        chains_optionally,
+        drops_typeof,
+    ];
+    (is_nullish(old) && is_nullish(new)) || rules.iter().any(|rule| rule(old, new) || rule(new, old))
 }
 
 /// One spelling for operators that a linter trades for each other.
@@ -117,4 +126,11 @@ fn chains_optionally(long: Node, short: Node) -> bool {
     operator(long) == "&&"
         && links(short).any(|link| optional_mark(link).is_some())
         && long.field("right").is_some_and(|last| letters(bare(last)) == letters(short))
+}
+
+/// `typeof a === 'undefined'` for `a === undefined`.
+fn drops_typeof(long: Node, short: Node) -> bool {
+    long.field("left").is_some_and(|left| operator(left) == "typeof")
+        && long.field_text("right").contains("undefined")
+        && short.field("right").is_some_and(is_nullish)
 }

@@ -20,6 +20,7 @@ pub const EDITS: &[(&str, &str, &str)] = &[
     ("g(a)", "g(a, b)", "undo-edit: g(a, b) => g(a)"),
     ("g(a, b, () => { g(1) })", "g(a, () => { g(1) })", "undo-edit: g(a, () => { g(1) }) => g(a, b, () => { g(1) })"),
     ("g(() => { g(1) }, 'a')", "g(() => { g(1) }, 'b')", "undo-edit: 'b' => 'a'"),
+    ("g(a)", "g(a, b, x)", "undo-edit: g(a, b, x) => g(a)"),
     ("x = ['a']", "x = ['a', 'b',]", "undo-edit: ['a', 'b',] => ['a',]"),
     ("x = { a }", "x = { a, b: 'c' }", "undo-edit: { a, b: 'c' } => { a }"),
     ("g({ a })", "g({ a: b })", "undo-edit: { a: b } => {a}"),
@@ -85,7 +86,10 @@ fn a_respelling_or_text_that_cannot_return_is_not_undone() {
         ("g(Object.assign({}, a))", "g({ ...a })"),
         ("g(function (c) { return c })", "g((c) => c)"),
         ("g(a.b)", "const c = a.b\ng(c)"),
+        ("g(typeof a === 'undefined')", "g(a === undefined)"),
+        ("x = null", "x = undefined"),
         ("g(gone)", "g(a)"),
+        ("g((c) => h(c))\ng((c) => c)", "g((d) => h(d))\ng((c) => c)"),
         ("class C { #a; h() { g(this.#a) } }", "class C { h() { g(this.b) } }"),
         ("async function h() { g(await a) }", "function h() { g(b) }"),
     ] {

@@ -1,5 +1,6 @@
 //! What one run on one platform cannot vary: versions, the kind of host, and whether the file is the program.
 
+use crate::javascript::platforms::is_check;
 use crate::javascript::shapes::{
     STRINGS, bare, bound_name, condition, enclosing_function, is_tested, operator, root, statements,
 };
@@ -29,25 +30,24 @@ const HOSTS: &[&str] = &[
     "Reflect",
     "Proxy",
 ];
-const FACTS: &[&str] = &["process.platform", "process.arch", "define.amd", "module.exports", "Error.captureStackTrace"];
+const FACTS: &[&str] = &["define.amd", "module.exports", "Error.captureStackTrace"];
 
 pub(super) fn version(node: Node) -> bool {
     let names_version = || bound_name(node).trim_matches('_').eq_ignore_ascii_case("version");
     let is_release = || node.text().matches('.').count() >= 2 || enclosing_function(node).is_none();
     let checks_version = || node.children().iter().any(|side| side.text().contains("process.version"));
-    match node.kind() {
+    match bare(node).kind() {
         "binary_expression" => !matches!(operator(node), "&&" | "||" | "??") && checks_version(),
         // `{ major: 4, minor: 1, patch: 0 }`
         "object" => names_version() && node.text().contains("major"),
-        _ => node.is(STRINGS) && names_version() && is_release(),
+        _ => bare(node).is(STRINGS) && names_version() && is_release(),
     }
 }
 
 /// A test of what the host offers. The code that it guards is still mutated.
 pub(super) fn detection(node: Node) -> bool {
-    node.is(&["binary_expression", "unary_expression", "member_expression"])
-        && detects(node)
-        && (node.kind() != "member_expression" || is_tested(node))
+    let is_test = || node.is(&["binary_expression", "unary_expression"]) || is_tested(node);
+    (detects(node) || is_check(node)) && is_test()
 }
 
 fn detects(node: Node) -> bool {

@@ -1,19 +1,20 @@
 //! Spells switches in Python. `runners/shims/python/_diffmut_switch.py` provides the two builtins that they use.
 //! Indexing `_diffmut_` by a key reports that key, and gives the number of the site's active mutant, or 0.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use encoding_rs::UTF_8;
 
 use super::loops;
 use super::parse::tree;
-use super::platforms::{self, Confined};
+use super::platforms;
 use super::shapes::{STRINGS, decorators};
+use crate::confinement::Confined;
 use crate::language::{Parsed, Placed};
 use crate::mutant::Mutant;
 use crate::placement::{Guard, Keys, Place, Placement, Probe, Retreat, Switch, Watch, WatchKind, Wrap, contains};
 use crate::source::Source;
+use crate::switchboard::{Site, Switchboard};
 use crate::syntax::Node;
 
 const RUNTIME: &str = "_diffmut_";
@@ -44,27 +45,18 @@ fn function(operator: &str) -> String {
     format!("{HELPERS}.{name}")
 }
 
-#[derive(Default)]
-struct Site {
-    key: u32,
-    alternatives: Vec<String>,
-}
-
 struct Placer<'a> {
     file: &'a Parsed,
-    keys: &'a mut Keys,
+    board: Switchboard<'a>,
     /// On one range these nest in this order: statements, then sites, then watches, then ties.
     statements: Vec<Wrap>,
-    sites: BTreeMap<(usize, usize), Site>,
     watches: Vec<Wrap>,
     ties: Vec<Wrap>,
-    /// The first key of each watched condition.
-    truths: BTreeMap<(usize, usize), u32>,
 }
 
 pub(super) fn place(file: &Parsed, mutants: &[&Mutant], _: &Retreat, keys: &mut Keys) -> Placed {
-    let (sites, watches, ties, truths) = Default::default();
-    let mut placer = Placer { file, keys, statements: loops::counters(file), sites, watches, ties, truths };
+    let (board, statements) = (Switchboard::new(keys), loops::counters(file));
+    let mut placer = Placer { file, board, statements, watches: Vec::new(), ties: Vec::new() };
     let confined = platforms::confined(Node::top(file));
     let mut placement = |mutant: &&Mutant| {
         let around = confined.iter().filter(|confined| contains(&confined.code, &mutant.focus));
@@ -73,7 +65,7 @@ pub(super) fn place(file: &Parsed, mutants: &[&Mutant], _: &Retreat, keys: &mut 
     };
     let switches = mutants.iter().map(&mut placement).collect();
     let mut wraps = placer.statements;
-    wraps.extend(placer.sites.into_iter().map(|((start, end), site)| site.wrap(start..end)));
+    wraps.extend(placer.board.into_sites().map(choice));
     wraps.extend(placer.watches.into_iter().chain(placer.ties));
     (wraps, switches)
 }
@@ -90,7 +82,7 @@ impl Placer<'_> {
                 return self.expression(site, on_one_line(alternative)?, watch.as_ref());
             }
             Place::Insertion { at, before, after, spare } => {
-                let key = self.keys.take(1);
+                let key = self.board.lone().site;
                 self.statements.push(Wrap::instead(*at..*at, format!("{before}{RUNTIME}[{key}]{after}")));
                 self.statements.extend(spare.clone().map(|blank| Wrap::instead(blank, "")));
                 key
@@ -98,7 +90,7 @@ impl Placer<'_> {
             // The target is written out twice, and a switch inside it would reach only one of the two.
             Place::Update { target, .. } if all.iter().any(|other| contains(target, &other.range)) => return None,
             Place::Update { target, token, value, operator } => {
-                let key = self.keys.take(1);
+                let key = self.board.lone().site;
                 let (mutated, original) = (function(operator), function(&text[token.clone()]));
                 let call = format!("= ({mutated} if {RUNTIME}[{key}] else {original})({},", &text[target.clone()]);
                 self.statements.push(Wrap::instead(token.clone(), call));
@@ -109,12 +101,9 @@ impl Placer<'_> {
         Some(Switch { site, variant: 1, probe: None })
     }
 
-    fn guard(&mut self, &Confined { check, truth, .. }: &Confined) -> Option<Guard> {
-        let watch = Watch { range: check.range(), kind: WatchKind::Truth(truth), exact: true };
-        let probe = (!must_stay_literal(check)).then(|| self.probe(&watch))??;
-        let check = check.text().split_whitespace().collect::<Vec<_>>().join(" ");
-        let cause = format!("`{check}` {}", if truth { "does not hold" } else { "holds" });
-        Some(Guard { cause, opened: probe.differs, shut: probe.same })
+    fn guard(&mut self, confined: &Confined) -> Option<Guard> {
+        let probe = (!must_stay_literal(confined.check)).then(|| self.probe(&confined.watch()))??;
+        Some(confined.guard(probe))
     }
 
     fn expression(&mut self, range: &Range<usize>, alternative: String, watch: Option<&Watch>) -> Option<Switch> {
@@ -122,68 +111,46 @@ impl Placer<'_> {
             return None;
         }
         let probe = watch.and_then(|watch| self.probe(watch));
-        let fresh = || Site { key: self.keys.take(1), alternatives: Vec::new() };
-        let site = self.sites.entry((range.start, range.end)).or_insert_with(fresh);
-        site.alternatives.push(alternative);
-        Some(Switch { site: site.key, variant: site.alternatives.len() as u32, probe })
+        Some(self.board.alternative(range, alternative, probe))
     }
 
-    fn probe(&mut self, Watch { range, kind, exact }: &Watch) -> Option<Probe> {
+    fn probe(&mut self, watch: &Watch) -> Option<Probe> {
+        let range = &watch.range;
         if is_misgrouped(Node::at(self.file, range)) {
             return None;
         }
-        let entered = self.keys.take(3);
-        let (first, second) = (entered + 1, entered + 2);
+        let (probe, is_new) = self.board.probe(watch);
+        let (entered, first, second) = (probe.entered, probe.entered + 1, probe.entered + 2);
         let mut around = |before: String, after: &str| self.watches.push(Wrap::around(range.clone(), before, after));
-        let (entered, differs, same) = match kind {
-            WatchKind::Truth(differs_when) => {
-                let shared = *self.truths.entry((range.start, range.end)).or_insert(entered);
-                if shared == entered {
-                    let before = format!("(not {RUNTIME}[{first}] if {RUNTIME}[{entered}] or (");
-                    around(before, &format!(") else {RUNTIME}[{second}])"));
-                }
-                (shared, shared + 2 - u32::from(*differs_when), shared + 1 + u32::from(*differs_when))
+        match &watch.kind {
+            _ if !is_new => {}
+            WatchKind::Truth(_) => {
+                let before = format!("(not {RUNTIME}[{first}] if {RUNTIME}[{entered}] or (");
+                around(before, &format!(") else {RUNTIME}[{second}])"));
             }
-            WatchKind::Operand(differs_when) => {
-                around(format!("{HELPERS}.truth({RUNTIME}[{entered}] or {first}, ("), "))");
-                if *differs_when { (entered, first, second) } else { (entered, second, first) }
-            }
-            WatchKind::Evaluated => {
-                around(format!("({RUNTIME}[{entered}] or ("), "))");
-                (entered, entered, second)
-            }
-            WatchKind::Value => {
-                around(format!("{HELPERS}.value({RUNTIME}[{entered}] or {first}, ("), "))");
-                (entered, first, second)
-            }
+            WatchKind::Operand(_) => around(format!("{HELPERS}.truth({RUNTIME}[{entered}] or {first}, ("), "))"),
+            WatchKind::Evaluated => around(format!("({RUNTIME}[{entered}] or ("), "))"),
+            WatchKind::Value => around(format!("{HELPERS}.value({RUNTIME}[{entered}] or {first}, ("), "))"),
             WatchKind::Tie(operator) => {
                 let compare = function(&self.file.source.text[operator.clone()]);
-                self.ties.push(Wrap::around(
-                    range.clone(),
-                    format!("{compare}[{RUNTIME}[{entered}] or {first}]("),
-                    ")",
-                ));
-                self.ties.push(Wrap::instead(operator.clone(), ","));
-                (entered, first, second)
+                let before = format!("{compare}[{RUNTIME}[{entered}] or {first}](");
+                self.ties.extend([Wrap::around(range.clone(), before, ")"), Wrap::instead(operator.clone(), ",")]);
             }
-        };
-        Some(Probe { entered, differs, same, exact: *exact })
+        }
+        Some(probe)
     }
 }
 
-impl Site {
-    /// The original comes first, so that it keeps its lines.
-    fn wrap(self, range: Range<usize>) -> Wrap {
-        let Self { key, alternatives } = self;
-        let mut after = format!(") if not {RUNTIME}[{key}] else ");
-        for (alternative, variant) in alternatives.iter().zip(1..) {
-            after += &format!("({alternative})");
-            if variant < alternatives.len() {
-                after += &format!(" if {RUNTIME}[{key}] == {variant} else ");
-            }
+/// The original comes first, so that it keeps its lines.
+fn choice(Site { range, key, alternatives }: Site) -> Wrap {
+    let mut after = format!(") if not {RUNTIME}[{key}] else ");
+    for (alternative, variant) in alternatives.iter().zip(1..) {
+        after += &format!("({alternative})");
+        if variant < alternatives.len() {
+            after += &format!(" if {RUNTIME}[{key}] == {variant} else ");
         }
-        Wrap::around(range, "((", after + ")")
     }
+    Wrap::around(range, "((", after + ")")
 }
 
 /// Code that is printed as text (`f"{x=}"`), a format that the grammar takes for code (`f"{x:=9}"`), or code that is

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::shapes::{JUMPS, body, unparenthesized};
+use super::shapes::{JUMPS, body};
+use crate::confinement::Confined;
 use crate::syntax::Node;
 
 const FACTS: &[&str] = &[
@@ -22,13 +23,6 @@ const SYSTEMS: &[&str] = &[
 ];
 const FILLERS: &[&str] =
     &["", "is", "on", "os", "platform", "plus", "or", "later", "newer", "greater", "ge", "gte", "lt", "min"];
-
-/// Code that runs only while `check` has this truth.
-pub(super) struct Confined<'a> {
-    pub code: Range<usize>,
-    pub check: Node<'a>,
-    pub truth: bool,
-}
 
 /// Whether a condition depends on nothing but where the code runs.
 pub(super) fn is_check(node: Node) -> bool {
@@ -82,13 +76,7 @@ pub(super) fn confined(root: Node<'_>) -> Vec<Confined<'_>> {
             }
             _ => return true,
         };
-        for (code, way) in ways {
-            found.extend(needed(condition, way).into_iter().map(|(check, truth)| Confined {
-                code: code.clone(),
-                check,
-                truth,
-            }));
-        }
+        found.extend(ways.into_iter().flat_map(|(code, way)| Confined::all(code, condition, way, is_check)));
         true
     });
     found
@@ -100,17 +88,4 @@ fn branches(clause: Node, condition: Node, block: Node) -> Vec<(Range<usize>, bo
     let leaves = clause == statement && body(clause).last().is_some_and(|last| last.is(JUMPS));
     let end = statement.parent().filter(|_| leaves).unwrap_or(statement).end();
     vec![(condition.start()..block.end(), true), (condition.range(), false), (block.end()..end, false)]
-}
-
-/// The checks that must have a certain truth for the condition to have this one.
-fn needed(condition: Node<'_>, truth: bool) -> Vec<(Node<'_>, bool)> {
-    let inner = unparenthesized(condition);
-    match (inner.kind(), inner.field_text("operator")) {
-        _ if is_check(condition) => vec![(condition, truth)],
-        ("not_operator", _) => inner.first().map(|operand| needed(operand, !truth)).unwrap_or_default(),
-        ("boolean_operator", word) if (word == "and") == truth => {
-            inner.children().into_iter().flat_map(|operand| needed(operand, truth)).collect()
-        }
-        _ => Vec::new(),
-    }
 }

@@ -10,10 +10,8 @@ use std::ops::Range;
 use super::platforms::is_check;
 use super::shapes::{SUITES, is_tested, lone_expression};
 use crate::language::Parsed;
-use crate::placement::contains;
+use crate::rules::{Rule, all_quiet, first_match, noise_around};
 use crate::syntax::Node;
-
-type Rule = (&'static str, fn(Node) -> bool);
 
 /// Calls that are noise together with the statement, and the block, that holds nothing else.
 const QUIET_CALLS: &[Rule] =
@@ -34,12 +32,7 @@ const RULES: &[Rule] = &[
 ];
 
 pub(super) fn rule(file: &Parsed, range: &Range<usize>) -> Option<&'static str> {
-    let covering = Node::at(file, range).lineage().filter(|node| contains(&node.range(), range));
-    covering.into_iter().find_map(|node| first_match(RULES, node).or_else(|| quiet(node)))
-}
-
-fn first_match(rules: &[Rule], node: Node) -> Option<&'static str> {
-    rules.iter().find(|(_, applies)| applies(node)).map(|&(name, _)| name)
+    noise_around(file, range, RULES, quiet)
 }
 
 /// The rule under which a statement does nothing but log, count or wait.
@@ -48,12 +41,12 @@ fn quiet(node: Node) -> Option<&'static str> {
         "call" => first_match(QUIET_CALLS, node),
         "await" => quiet(node.first()?),
         "expression_statement" => quiet(lone_expression(node)?),
-        "block" => all_quiet(node.children()),
-        "if_statement" | "else_clause" | "for_statement" => all_quiet(suites(node)),
+        "block" => all_quiet(node.children(), quiet),
+        "if_statement" | "else_clause" | "for_statement" => all_quiet(suites(node), quiet),
         // Its condition also decides whether the clauses after it run.
         "elif_clause" => {
             let later = suites(node.parent()?).filter(|clause| clause.start() > node.start());
-            all_quiet(suites(node).chain(later.flat_map(suites)))
+            all_quiet(suites(node).chain(later.flat_map(suites)), quiet)
         }
         _ => None,
     }
@@ -61,8 +54,4 @@ fn quiet(node: Node) -> Option<&'static str> {
 
 fn suites(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     node.children().into_iter().filter(|child| child.is(SUITES))
-}
-
-fn all_quiet<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Option<&'static str> {
-    nodes.into_iter().try_fold(None, |_, node| quiet(node).map(Some))?
 }

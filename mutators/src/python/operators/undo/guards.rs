@@ -9,13 +9,11 @@ use crate::placement::Place;
 use crate::python::operators::insertion;
 use crate::python::shapes::{JUMPS, SUITES, body, last_name};
 use crate::syntax::Node;
+use crate::undoing::names_guard;
 
-/// Parts of the names of decorators and mixins that refuse a call. No test is expected to pin the absence of any other.
-const GUARDING: &[&str] = &["atomic", "auth", "csrf", "limit", "login", "permission", "protect", "requir", "validat"];
-
+/// No test is expected to pin the absence of any other decorator or mixin.
 pub(super) fn is_guarding(node: Node) -> bool {
-    let name = last_name(node).to_lowercase();
-    GUARDING.iter().any(|part| name.contains(part))
+    names_guard(last_name(node))
 }
 
 impl Undo<'_> {

@@ -10,13 +10,14 @@ use std::ops::Range;
 
 use self::respellings::respells;
 use super::replace;
-use crate::changes::{Changes, diff};
+use crate::changes::Changes;
 use crate::language::Parsed;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::python::meaning::{meaning, significant_parts};
 use crate::python::shapes::{NUMBERS, STRINGS, SUITES, enclosing_function, is_label, last_name, unparenthesized};
 use crate::syntax::Node;
+use crate::undoing::{self, ItemEdit, Items};
 
 const LISTS: &[&str] = &["argument_list", "list", "set", "tuple", "dictionary"];
 /// Expressions that need no parentheses anywhere.
@@ -56,8 +57,7 @@ const BUILTINS: &str = "NotImplemented StopIteration abs all any bool bytearray 
     next object open ord pow print range repr reversed round set sorted str sum super tuple type vars zip";
 /// How the names of the built-in exceptions end. An imported one that is gone only makes a mutant easy to catch.
 const EXCEPTIONS: &[&str] = &["Error", "Exception"];
-/// More items than this, edited side by side, are undone as one.
-const LONGEST_RUN: usize = 8;
+const ITEMS: Items = Items { meaning, label, is_flipped };
 
 struct Undo<'a> {
     /// The words of the new file. Old text that needs another name could only raise `NameError`.
@@ -68,12 +68,7 @@ struct Undo<'a> {
 }
 
 pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
-    let units = || new.outline.scopes.iter().flat_map(|scope| &scope.units);
-    let words = units().flat_map(|unit| unit.words()).chain(BUILTINS.split(' ')).collect();
-
-    let changed: HashSet<_> = changes.units.iter().collect();
-    let assigned =
-        units().filter(|unit| unit.defines && changed.contains(&unit.range)).map(|unit| unit.words()[0]).collect();
+    let (words, assigned) = (undoing::words(new, BUILTINS), undoing::assigned(new, changes, 0));
     let mut undo = Undo { words, assigned, found: Vec::new() };
     for (before, after) in &changes.edits {
         let (before, after) = (Node::at(old, before), Node::at(new, after));
@@ -82,15 +77,12 @@ pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<C
         let exit = undo.silenced_exit(before, after);
         undo.found.extend(exit);
     }
-    let added: HashSet<_> = changes.units.iter().map(|unit| &new.source.text[unit.clone()]).collect();
-    // A guard that moved into a helper is still there.
-    let gone = |(deleted, _): &&(Range<usize>, _)| !added.contains(&old.source.text[deleted.clone()]);
-    for (deleted, next) in changes.deletions.iter().filter(gone) {
+    for (deleted, next) in undoing::lost(&changes.deletions, old, new, changes) {
         let (deleted, node) = (Node::at(old, deleted), Node::at(new, next));
         let guard = undo.guard_before(deleted, node, next).or_else(|| undo.decorator(deleted, next, node));
         undo.found.extend(guard);
     }
-    for (deleted, previous) in changes.final_deletions.iter().filter(gone) {
+    for (deleted, previous) in undoing::lost(&changes.final_deletions, old, new, changes) {
         let guard = undo.guard_after(Node::at(old, deleted), Node::at(new, previous));
         undo.found.extend(guard);
     }
@@ -159,38 +151,11 @@ impl Undo<'_> {
 
     fn align_items(&mut self, old: Node, new: Node, in_call: bool) {
         let (before, after) = (old.children(), new.children());
-        let meanings = |items: &[Node]| items.iter().map(|&item| meaning(item)).collect::<Vec<_>>();
-        let (old_meanings, new_meanings) = (meanings(&before), meanings(&after));
-        let sorted = |meanings: &[String]| meanings.iter().cloned().collect::<std::collections::BTreeSet<_>>();
         let ordered = new.is(&["list", "tuple"]) || after.iter().any(|item| label(*item).is_none());
-        if sorted(&old_meanings) == sorted(&new_meanings) && before.len() == after.len() {
-            if ordered && new.kind() != "set" {
-                self.revert_items(new, 0..after.len(), &before);
-            }
-            return;
-        }
-        for (_, removed, added) in diff(&old_meanings, &new_meanings) {
-            let mut removed = before[removed].to_vec();
-            if added.len() > LONGEST_RUN {
-                self.revert_items(new, added, &removed);
-                continue;
-            }
-            for index in added.clone() {
-                let item = after[index];
-                match removed.iter().position(|&old| label(old) == label(item)) {
-                    Some(earlier) => self.align(removed.remove(earlier), item, in_call),
-                    // A keyword that only moved has not been added.
-                    None if old_meanings.contains(&new_meanings[index]) => {}
-                    // The operators for constants test this one.
-                    None if item
-                        .field("value")
-                        .is_some_and(|value| value.is(NUMBERS) || value.is(&["true", "false"])) => {}
-                    None => self.revert_items(new, index..index + 1, &[]),
-                }
-            }
-            removed.retain(|&old| label(old).is_none() || after.iter().all(|&item| label(item) != label(old)));
-            if !removed.is_empty() && added.is_empty() {
-                self.revert_items(new, added, &removed);
+        for edit in ITEMS.edits(&before, &after, ordered && new.kind() != "set") {
+            match edit {
+                ItemEdit::Became(old, new) => self.align(old, new, in_call),
+                ItemEdit::Replaced(indices, old) => self.revert_items(new, indices, &old),
             }
         }
     }
@@ -205,25 +170,12 @@ impl Undo<'_> {
         if !old.iter().all(|&item| self.still_resolves(item, list)) || !is_well_formed(list, &reverted) {
             return;
         }
-        let inside = list.start() + 1..list.end() - 1;
-        let joined = |items: &[Node]| items.iter().map(|item| item.text()).collect::<Vec<_>>().join(", ");
-        let text = match (items.get(indices.end), indices.start.checked_sub(1).map(|before| items[before])) {
-            _ if list.kind() == "tuple" && reverted.len() == 1 => site.text_with(&inside, &(joined(&reverted) + ",")),
-            (Some(next), _) => {
-                let separator = if old.is_empty() { "" } else { ", " };
-                site.text_with(&(items[indices.start].start()..next.start()), &(joined(old) + separator))
-            }
-            (None, Some(previous)) => {
-                let separator = if old.is_empty() { "" } else { ", " };
-                site.text_with(&(previous.end()..items[items.len() - 1].end()), &[separator, &joined(old)].concat())
-            }
-            (None, None) => site.text_with(&inside, &joined(old)),
+        let (range, text) = match list.kind() == "tuple" && reverted.len() == 1 {
+            true => (list.start() + 1..list.end() - 1, undoing::joined(&reverted) + ","),
+            false => undoing::with_items(list, &indices, old),
         };
-        let focus = match &items[indices] {
-            [] => list.range(),
-            edited => edited[0].start()..edited[edited.len() - 1].end(),
-        };
-        self.found.push(replace(Operator::UndoEdit, site, text).focused(focus));
+        let candidate = replace(Operator::UndoEdit, site, site.text_with(&range, &text));
+        self.found.push(candidate.focused(undoing::focus(list, indices)));
     }
 
     fn revert(&mut self, old: Node, new: Node) {
@@ -289,6 +241,10 @@ fn names_another(old: Node, new: Node) -> bool {
 /// The keyword or key by which an item goes.
 fn label(item: Node) -> Option<String> {
     item.field("name").or(item.field("key")).filter(|_| item.is(&["keyword_argument", "pair"])).map(meaning)
+}
+
+fn is_flipped(item: Node) -> bool {
+    item.field("value").is_some_and(|value| value.is(NUMBERS) || value.is(&["true", "false"]))
 }
 
 fn is_stored(node: Node) -> bool {

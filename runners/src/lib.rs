@@ -143,4 +143,9 @@ pub trait Session: Send {
 
     /// Runs tests on fresh state.
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome>;
+
+    /// For each edit by itself, the type error at which the plain command would stop, if any.
+    fn type_errors(&mut self, _copy: &mut Copy, _edits: &Overlay, _stop: &Stop) -> Result<Vec<Option<String>>> {
+        Ok(Vec::new())
+    }
 }

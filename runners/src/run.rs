@@ -206,6 +206,8 @@ pub struct Outcome {
     pub stray_hits: Vec<u32>,
     /// Whether the tests left something running that might keep their process from ending.
     pub leaks: bool,
+    /// Whether a process that serves one run after another has ended with this one.
+    pub ended_process: bool,
     /// For whoever wonders where the time goes.
     pub remark: Option<String>,
     /// Whether the tests may touch something that other copies' tests touch too. True unless they were watched.
@@ -225,6 +227,7 @@ impl Outcome {
             retries,
             stray_hits,
             leaks: false,
+            ended_process: false,
             remark: None,
             shares: true,
             peak_memory: 0,

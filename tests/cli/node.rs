@@ -49,9 +49,8 @@ impl Project {
         let store = project.root.join("node_modules");
         let own = fs::read_dir(tools().join(folder).join("node_modules")).ok()?;
         fs::create_dir(&store).unwrap();
-        // Only the first folder has jsdom.
-        for package in own.chain(fs::read_dir(tools().join("node/node_modules")).unwrap()).flatten() {
-            _ = symlink(package.path().canonicalize().unwrap(), store.join(package.file_name()));
+        for package in own.flatten() {
+            symlink(package.path().canonicalize().unwrap(), store.join(package.file_name())).unwrap();
         }
         if folder == "node-newest" {
             let path = format!("{}:{}", tools().join("node22/bin").display(), std::env::var("PATH").unwrap());
@@ -133,7 +132,7 @@ samples! {
         mocha_12 "mocha-12", node "node", node_22 "node-22";
     elsewhere: vitest "vitest", jest "jest", mocha "mocha", node "node";
     backtracking: node "node";
-    vitest_features: vitest "vitest", vitest_5 "vitest-5";
+    vitest_features: vitest "vitest", vitest_4 "vitest-4";
     jest_features: jest "jest";
     built: mocha "mocha";
     global_setup: jest "jest";
@@ -141,7 +140,9 @@ samples! {
 }
 
 fn test_of(from: &str, body: &str) -> String {
-    format!("const assert = require('node:assert');\nconst {{ fee }} = require('{from}');\nrequire('node:test')('fee', () => {{ {body} }});\n")
+    format!(
+        "const assert = require('node:assert');\nconst {{ fee }} = require('{from}');\nrequire('node:test')('fee', () => {{ {body} }});\n"
+    )
 }
 
 fn changed(script: &str, body: &str) -> Project {

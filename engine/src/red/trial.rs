@@ -151,7 +151,7 @@ impl<'a> Bench<'a> {
             narrow: true,
             explores: None,
             apart: Vec::new(),
-prompt: Vec::new(),
+            prompt: Vec::new(),
         };
         let outcome = self.session.run(&mut self.copy, &run, &mut (), self.stop)?;
         let detail = last_lines(&outcome.output.text);

@@ -45,6 +45,10 @@ pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
                 killed_by = Some(kill.test.map_or("loading the tests", |test| &suite.tests[test].name).to_owned());
                 (if kill.hang { Status::Timeout } else { Status::Killed }, kill.detail.clone())
             }
+            Fate::IllTyped(error) => {
+                killed_by = Some("the type checker".to_owned());
+                (Status::Killed, error.clone())
+            }
             Fate::Survived => (Status::Survived, why_it_survived(suite, subject, reaching.len())),
             Fate::Uncovered => (Status::Uncovered, "no test reaches this code".to_owned()),
             Fate::Elsewhere(cause) if context.task.accepts_unbuilt => {

@@ -12,7 +12,7 @@ use super::confirm::{Finding, Suspicion};
 use super::ledger::{Fate, MutantId, Phase, State};
 use super::suite::{Needs, TestId, Trust};
 use super::sweep::{Echo, Unmet};
-use super::trial::{Manner, Variant};
+use super::trial::{How, Manner, Variant};
 use super::worker::Worker;
 use crate::progress::Progress;
 
@@ -208,16 +208,20 @@ impl Context<'_> {
             let first = self.ledger.lock().suite.start_of_load(&tests, failure.position.unwrap_or(0));
             failure.position = failure.position.map(|position| position - first);
             let tests = tests[first..].to_vec();
+            // A control in the next process says nothing of what was wrong with this one.
+            let is_gone = trial.outcome.ended_process && !matches!(failure.how, How::Endless | How::Overran);
+            let in_doubt =
+                is_gone && !follows_switch && self.reuses_process(start) && trial.outcome.start != Start::Fresh;
             let suspicion = Suspicion {
                 variant: variant.clone(),
-                start,
+                start: if is_gone && !in_doubt { Start::Fresh } else { start },
                 needs,
                 tests,
                 failure,
                 follows_switch,
                 alone: worker.alone,
             };
-            match self.confirm(worker, mutant, &suspicion)? {
+            match if in_doubt { Finding::ProcessInDoubt } else { self.confirm(worker, mutant, &suspicion)? } {
                 Finding::Fate(fate) => return Ok(Pursuit::Ended(fate)),
                 Finding::Passes(test) => _ = passed.insert(test),
                 Finding::TestIsToBlame => {}

@@ -38,6 +38,8 @@ pub(super) enum Fate {
     /// It went unnoticed behind a check of the system, for this cause.
     Elsewhere(String),
     Unviable(String),
+    /// No test notices it, but the plain command would stop at this type error.
+    IllTyped(String),
     /// With the reason and the next step.
     Unknown(String),
 }

@@ -22,6 +22,7 @@ mod subject;
 mod suite;
 mod sweep;
 mod trial;
+mod types;
 mod wide;
 mod worker;
 
@@ -218,6 +219,7 @@ fn run(context: &Context, mut workers: Vec<Worker>, tests: &mut Option<Tests>) -
     wide::settle(context, &mut workers)?;
     confirm::settle_deferred(context, &mut workers[0])?;
     closing::control_killers(context, &mut workers)?;
+    types::settle(context, &mut workers[0])?;
     *tests = baseline::in_one_piece(context, &mut workers[0])?.or(tests.take());
     debug_assert!(ledger.lock().fates.iter().all(Fate::is_settled));
     // Ending a worker takes a moment, so they end side by side.

@@ -46,7 +46,9 @@ impl Worker {
         // Without a mutant, a failure is news.
         if matches!(run.code, Code::Switched([])) {
             remark.extend(outcome.results.iter().find(|result| result.is_red()).map(|red| format!("; {}", red.detail)));
-            remark.extend(matches!(outcome.ending, Ending::Crashed | Ending::Quit).then(|| format!("\n{}", outcome.output.text)));
+            remark.extend(
+                matches!(outcome.ending, Ending::Crashed | Ending::Quit).then(|| format!("\n{}", outcome.output.text)),
+            );
         }
         let description =
             format!("{subject}, {:?}: {:?} after {ran} of {asked} tests{last}", outcome.start, outcome.ending);

@@ -132,7 +132,7 @@ impl EarlierSession {
             let run = Run {
                 explores: None,
                 apart: Vec::new(),
-prompt: Vec::new(),
+                prompt: Vec::new(),
                 code: Code::Switched(&[]),
                 start: Start::Warm,
                 tests: tests[outcomes.len()..].iter().collect(),

@@ -52,10 +52,13 @@ function watchdog(count) {
  * @returns {() => void} stops watching
  */
 function watchWaits(overdue) {
+  const busy = () => getActiveResourcesInfo().filter((kind) => !QUIET.includes(kind));
+  // Such as the one that redraws jest's status.
+  const standing = busy().filter((kind) => kind === "Timeout").length;
   let idleLooks = 0;
   const timer = every(() => {
-    const [own, pending] = [overdue(), getActiveResourcesInfo().filter((kind) => !QUIET.includes(kind))];
-    const isIdle = own !== undefined && pending.length <= own && pending.every((kind) => kind === "Timeout");
+    const [own, pending] = [overdue(), busy()];
+    const isIdle = own !== undefined && pending.length <= own + standing && pending.every((kind) => kind === "Timeout");
     idleLooks = isIdle ? idleLooks + 1 : 0;
     if (idleLooks === 3) send("stuck", { endless: false });
   }, LOOK_MS).unref();

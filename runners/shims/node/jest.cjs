@@ -26,11 +26,12 @@ function adapted(config) {
 /** @param {string} path */
 const isTsJest = (path) => path.includes("/node_modules/ts-jest/");
 
-/** @param {any} config */
-function checksTypes(config) {
-  return config.transform.some((/** @type {any[]} */ [, path, given]) => {
+/** What `types.cjs` needs to check a file as ts-jest would. @param {any} config */
+function typeCheckers(config) {
+  return config.transform.flatMap((/** @type {any[]} */ [pattern, transformer, given]) => {
     const options = { ...config.globals?.["ts-jest"], ...given };
-    return isTsJest(path) && options.diagnostics !== false && !options.diagnostics?.warnOnly && !options.isolatedModules;
+    const checks = isTsJest(transformer) && options.diagnostics !== false && !options.isolatedModules;
+    return checks ? [{ pattern, transformer, options, config }] : [];
   });
 }
 
@@ -57,7 +58,7 @@ module.exports = class Runner {
     const nameOf = (/** @type {any} */ { config }) => (contexts.length > 1 ? (config.displayName?.name ?? "") : "");
     const realms = found.map((test) => ({ file: test.path, project: nameOf(test.context), kind: "" }));
     const tidy = this.tidy || contexts.some(({ config }) => config.globalTeardown);
-    send("listed", { realms, tidy, checksTypes: contexts.some(({ config }) => checksTypes(config)) });
+    send("listed", { realms, tidy, checkers: contexts.flatMap(({ config }) => typeCheckers(config)) });
     if (!receive()) return;
     const { Run } = require("./run.cjs");
     const circus = require("./jest-circus.cjs");

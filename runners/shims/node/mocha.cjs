@@ -10,6 +10,7 @@ const modules = require("./modules.cjs");
 
 /** @typedef {InstanceType<typeof import("./run.cjs").Run>} Run */
 
+const PRELOAD = join(__dirname, "mocha-preload.cjs");
 const exit = process.exit.bind(process);
 const program = process.argv[1];
 const folder = program.slice(0, program.lastIndexOf("/node_modules/mocha/") + "/node_modules/mocha/".length);
@@ -145,11 +146,9 @@ function startsAnother() {
   return names.some((name) => name === "node-option" || find("node-flags").isNodeFlag(name));
 }
 
-hideAdapter(__filename);
-if (!require("node:worker_threads").isMainThread) {
-  // Node's loader thread repeats `--require`.
-} else if (/\/bin\/mocha(\.js)?$/.test(program) && startsAnother()) {
-  lend((words) => words.splice(1, 0, "--require", __filename).length === 0);
+hideAdapter(PRELOAD);
+if (/\/bin\/mocha(\.js)?$/.test(program) && startsAnother()) {
+  lend((words) => words.splice(1, 0, "--require", PRELOAD).length === 0);
 } else {
   takeOver();
 }

@@ -63,7 +63,7 @@ function intercept() {
     process.exit(0);
   }
   if (CHECKERS.includes(owner) || (owner === "typescript" && rest.includes("--noEmit"))) process.exit(0);
-  if (owner === "typescript") record({ adapter: "tsc" });
+  if (owner === "typescript") record({ adapter: "tsc", program: [realpathSync(program), ...rest] });
   // No test has run, so a floor on coverage would stop the script.
   if (COVERAGE.includes(owner)) process.on("exit", () => (process.exitCode = 0));
 }

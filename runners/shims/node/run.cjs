@@ -196,7 +196,7 @@ class Run {
     const result = {
       ...(this.request.tests ? {} : { found: { id, title, file } }),
       outcome: failed ? (wasRefused(detail) ? "refused" : "failed") : outcome,
-      detail: detail.slice(0, 300),
+      detail: detail.replace(/\s+/g, " ").slice(0, 300),
       endless,
       hits: [...entry.hits],
       sharedHits: entry.shared,

@@ -144,6 +144,23 @@ export default class Runner extends (vitest.TestRunner ?? vitest.VitestTestRunne
     run.request.drain = "no";
     run = (await run.finish()) && runs.Run.next();
     const queue = this.workerState.ctx.files;
-    if (run) queue.push({ ...queue[0], filepath: run.file });
+    if (process.env.DIFFMUT_VITEST_3) await this.goOnAlone();
+    else if (run) queue.push({ ...queue[0], filepath: run.file });
+  }
+
+  /** vitest 3 works from a copy of its list, so its loop is stood in for. */
+  async goOnAlone() {
+    if (this.isLooping) return;
+    this.isLooping = true;
+    const { startTests } = await import(String(process.env.DIFFMUT_VITEST_3));
+    const { moduleCache } = this.workerState;
+    while (run) {
+      globals.__vitest_index__.vi.resetConfig();
+      this.__vitest_executor.mocker.reset();
+      globals.__vitest_index__.vi.resetModules();
+      [...moduleCache.keys()].forEach((id) => id.startsWith("mock:") && moduleCache.delete(id));
+      this.workerState.filepath = run.file;
+      await startTests([{ filepath: run.file }], this);
+    }
   }
 }

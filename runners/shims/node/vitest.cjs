@@ -52,6 +52,9 @@ async function start() {
   const vitest = await (parseInt(manifest.version) < 5 ? createVitest("test", all) : createVitest(all));
   process.env.TMPDIR = TMPDIR;
   process.env.DIFFMUT_VITEST = exported(parseInt(manifest.version) < 5 ? "./runners" : ".");
+  if (parseInt(manifest.version) < 4) {
+    process.env.DIFFMUT_VITEST_3 = String(pathToFileURL(createRequire(program).resolve("@vitest/runner")));
+  }
   [vitest, ...vitest.projects].forEach(({ config }) => adapt(config));
   const found = await vitest.globTestSpecifications(filter);
   const specifications = found.filter((/** @type {any} */ { pool }) => pool !== "typescript");

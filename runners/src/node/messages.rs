@@ -72,12 +72,16 @@ pub(super) struct Reported {
 #[derive(Debug, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase", rename_all_fields = "camelCase")]
 pub(super) enum Event {
-    /// `tidy` asks for time to clean up at the end.
+    /// `tidy` asks for time to clean up at the end. `checkers` are for `types.cjs`.
     Listed {
         realms: Vec<Listed>,
         tidy: bool,
         #[serde(default)]
-        checks_types: bool,
+        checkers: Vec<serde_json::Value>,
+    },
+    /// The answer of `types.cjs`.
+    Checked {
+        errors: Vec<Option<String>>,
     },
     Ready {
         pid: i32,

@@ -18,7 +18,7 @@ use crate::stop::Stop;
 
 const SCRIPT_LIMIT: Duration = Duration::from_secs(6 * 3600);
 /// Node has no way to move a descriptor, and standard input belongs to the tests.
-const ON_DESCRIPTOR_9: &[&str] = &["sh", "-c", "exec \"$@\" 9<&0 </dev/null", "sh"];
+pub(super) const ON_DESCRIPTOR_9: &[&str] = &["sh", "-c", "exec \"$@\" 9<&0 </dev/null", "sh"];
 const JEST_FLAGS: &[&str] =
     &["--runInBand", "--coverage=false", "--watch=false", "--watchAll=false", "--no-watchman", "--bail=0"];
 
@@ -85,6 +85,12 @@ impl Invocation {
         (&self.folder, self.adapter, &self.node, &self.program, self.environment.get("npm_lifecycle_event"))
     }
 
+    /// For a build by `tsc`, what `types.cjs` needs to check a file as it would.
+    pub fn checker(&self) -> Option<serde_json::Value> {
+        let (program, words) = self.program.split_first().filter(|_| self.adapter == Adapter::Tsc)?;
+        Some(serde_json::json!({ "program": program, "words": words, "folder": self.folder }))
+    }
+
     /// The same start, with the adapter in charge.
     pub fn launch(&self, tools: &Tools, script: &Launch) -> Launch {
         let shim = |name| tools.shim(name).display().to_string();
@@ -94,7 +100,7 @@ impl Invocation {
                 let flags = JEST_FLAGS.iter().map(|flag| flag.to_string());
                 (Vec::new(), flags.chain([format!("--runner={}", shim("jest.cjs"))]).collect())
             }
-            Adapter::Mocha => (vec!["--require".into(), shim("mocha.cjs")], Vec::new()),
+            Adapter::Mocha => (vec!["--require".into(), shim("mocha-preload.cjs")], Vec::new()),
             Adapter::NodeTest | Adapter::Tsc => (vec![shim("node-test.cjs")], Vec::new()),
         };
         let is_dropped = |word: &&String| match self.adapter {

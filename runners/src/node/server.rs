@@ -17,7 +17,7 @@ const GRACE: Duration = Duration::from_secs(5);
 pub(super) struct Server {
     pub process: Supervised,
     pub realms: Vec<Listed>,
-    pub checks_types: bool,
+    pub checkers: Vec<serde_json::Value>,
     tidy: bool,
     wards: Vec<Pid>,
     worker: Option<Worker>,
@@ -53,8 +53,8 @@ impl Server {
             process.end();
             return Ok(Err(process.take_output()));
         };
-        let Event::Listed { realms, tidy, checks_types } = parse(&line)? else { bail!("the shim listed no tests") };
-        Ok(Ok(Self { wards: process.wards(), process, realms, checks_types, tidy, worker: None, is_gone: false }))
+        let Event::Listed { realms, tidy, checkers } = parse(&line)? else { bail!("the shim listed no tests") };
+        Ok(Ok(Self { wards: process.wards(), process, realms, checkers, tidy, worker: None, is_gone: false }))
     }
 
     pub fn listen(&mut self, deadline: Instant, memory: Option<u64>, stop: &Stop) -> Result<Result<Event, Silence>> {
@@ -90,13 +90,13 @@ impl Server {
         Ok(())
     }
 
-    /// Whether a worker now waits for a request.
-    pub fn engage(&mut self, realm: &Listed, stop: &Stop) -> Result<bool> {
+    /// Has a worker wait for a request, and says whether it has had one before. `None` if none starts.
+    pub fn engage(&mut self, realm: &Listed, stop: &Stop) -> Result<Option<bool>> {
         if self.worker.is_none() {
             self.process.send(realm)?;
             self.await_ready(&realm.kind, START_LIMIT, stop)?;
         }
-        Ok(self.worker.as_mut().map(|worker| worker.is_used = true).is_some())
+        Ok(self.worker.as_mut().map(|worker| std::mem::replace(&mut worker.is_used, true)))
     }
 
     fn await_ready(&mut self, kind: &str, limit: Duration, stop: &Stop) -> Result<()> {
@@ -120,9 +120,14 @@ impl Server {
         self.await_ready("", GRACE, stop)
     }
 
+    pub fn has_worker(&self) -> bool {
+        self.worker.is_some()
+    }
+
     /// Whether the worker is using the processor, and not waiting.
     pub fn is_busy(&self) -> bool {
-        let status = self.worker.as_ref().and_then(|worker| std::fs::read_to_string(format!("/proc/{}/stat", worker.pid)).ok());
+        let status =
+            self.worker.as_ref().and_then(|worker| std::fs::read_to_string(format!("/proc/{}/stat", worker.pid)).ok());
         status.is_some_and(|status| status.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('R')))
     }
 
@@ -152,6 +157,6 @@ impl Server {
     }
 }
 
-fn parse(line: &[u8]) -> Result<Event> {
+pub(super) fn parse(line: &[u8]) -> Result<Event> {
     serde_json::from_slice(line).with_context(|| format!("the shim sent {:.200}", String::from_utf8_lossy(line)))
 }

@@ -1,21 +1,25 @@
 //! A session with a Node project's test runners. A run is a series of loads, each of one realm on fresh modules.
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
+use serde_json::json;
 
 use super::follower::{End, Follower, Load};
-use super::messages::{Drain, Listed, Request, Wanted};
+use super::messages::{Drain, Event, Listed, Request, Wanted};
 use super::script::{self, Adapter, Invocation};
-use super::server::Server;
+use super::server::{Server, parse};
 use super::tools::Tools;
 use crate::Session;
 use crate::copy::Copy;
 use crate::output::Captured;
-use crate::process::Launch;
-use crate::run::{Code, Collection, Ending, Observer, OnFailure, Outcome, Run, Start, Test, TestResult};
+use crate::process::{Heard, Launch, Supervised};
+use crate::run::{Code, Collection, Ending, Observer, OnFailure, Outcome, Overlay, Run, Start, Test, TestResult};
 use crate::stop::Stop;
 
 /// Each is a Node process of some hundred megabytes.
 const MOST_SERVERS: usize = 3;
+const CHECK_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone)]
 struct Realm {
@@ -32,6 +36,7 @@ pub(super) struct NodeSession {
     script: Launch,
     invocations: Vec<Invocation>,
     realms: Vec<Realm>,
+    checkers: Vec<serde_json::Value>,
     /// By invocation, the last used at the end.
     servers: Vec<(usize, Server)>,
     /// Whether the script writes files before its tests start.
@@ -44,8 +49,8 @@ pub(super) struct NodeSession {
 
 impl NodeSession {
     pub fn new(tools: Tools, script: Launch) -> Self {
-        let (invocations, realms, servers) = Default::default();
-        Self { tools, script, invocations, realms, servers, builds: true, is_staged: false, restarts: false }
+        let (invocations, realms, checkers, servers) = Default::default();
+        Self { tools, script, invocations, realms, checkers, servers, builds: true, is_staged: false, restarts: false }
     }
 
     /// Puts the code in the copy, and what the script builds from it.
@@ -94,6 +99,7 @@ impl NodeSession {
         }
         self.tools.publish(switches, run.limits.rounds)?;
         self.tools.take_reports()?;
+        (outcome.start, outcome.ended_process) = (Start::Warm, true);
         let mut follower = Follower { run, load, observer, outcome, tools: &self.tools.clone(), switches };
         if let Some(output) = self.serve(copy, invocation, run.code, stop)? {
             follower.outcome.output = output;
@@ -101,11 +107,11 @@ impl NodeSession {
             return Ok(());
         }
         let (_, server) = self.servers.last_mut().expect("it has just been served");
-        if !server.engage(&listed, stop)? {
+        let Some(was_used) = server.engage(&listed, stop)? else {
             follower.outcome.output = server.process.take_output();
             follower.fail("the test runner's worker failed to start");
             return Ok(());
-        }
+        };
         let drain = match (&load.positions, ends_after) {
             (None, _) => Drain::Fully,
             (Some(positions), Some(count)) if positions.len() == count => Drain::Fully,
@@ -114,7 +120,12 @@ impl NodeSession {
         };
         let wanted = |at: usize| {
             let Test { id, file, .. } = run.tests[at];
-            Wanted { id, file, spare: follower.observer.spare_turns(at), prompt_ms: run.prompt.get(at).map(|prompt| prompt.as_millis()) }
+            Wanted {
+                id,
+                file,
+                spare: follower.observer.spare_turns(at),
+                prompt_ms: run.prompt.get(at).map(|prompt| prompt.as_millis()),
+            }
         };
         server.process.send(&Request {
             root: copy.root(),
@@ -138,6 +149,8 @@ impl NodeSession {
             }
             Some(_) => {}
         }
+        outcome.start = if was_used { Start::Warm } else { Start::Fresh };
+        outcome.ended_process = !server.has_worker() || self.restarts;
         outcome.peak_memory = outcome.peak_memory.max(server.process.peak_memory);
         outcome.output = server.process.take_output();
         Ok(())
@@ -156,23 +169,28 @@ impl Session for NodeSession {
             let Invocation { adapter, files, .. } = &self.invocations[invocation];
             let listed = |file| Listed { file, kind: String::new(), project: String::new() };
             let mut realms: Vec<_> = files.iter().cloned().map(listed).collect();
-            collection.checks_types |= *adapter == Adapter::Tsc;
+            self.checkers.extend(self.invocations[invocation].checker());
             if !matches!(adapter, Adapter::NodeTest | Adapter::Tsc) {
                 if let Some(output) = self.serve(copy, invocation, Code::Switched(&[]), stop)? {
                     return Ok(Err(output));
                 }
                 let (_, server) = self.servers.last().expect("it has just been served");
-                collection.checks_types |= server.checks_types;
+                self.checkers.extend(server.checkers.iter().cloned());
                 realms.clone_from(&server.realms);
                 collection.hits.extend(self.tools.take_reports()?);
             }
             // The largest first, so that the workers end the baseline together.
             let size = |realm: &Listed| std::cmp::Reverse(realm.file.metadata().map_or(0, |file| file.len()));
             realms.sort_by_cached_key(|realm| (realm.kind.clone(), size(realm), realm.clone()));
-            self.realms.extend(realms.into_iter().map(|listed| Realm { invocation, listed, ends_after: None, was_late: false }));
+            self.realms.extend(realms.into_iter().map(|listed| Realm {
+                invocation,
+                listed,
+                ends_after: None,
+                was_late: false,
+            }));
         }
         self.restarts = !collection.hits.is_empty();
-        Ok(Ok(Collection { realms: self.realms.len(), ..collection }))
+        Ok(Ok(Collection { realms: self.realms.len(), checks_types: !self.checkers.is_empty(), ..collection }))
     }
 
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {
@@ -198,6 +216,20 @@ impl Session for NodeSession {
         self.tools.switch_off()?;
         Ok(outcome)
     }
+
+    fn type_errors(&mut self, copy: &mut Copy, edits: &Overlay, stop: &Stop) -> Result<Vec<Option<String>>> {
+        copy.reset(Code::Plain(&Vec::new()))?;
+        let words =
+            script::ON_DESCRIPTOR_9.iter().chain(&["node"]).map(Into::into).chain([self.tools.shim("types.cjs")]);
+        let mut process = Supervised::start(&Launch { words: words.collect(), ..self.script.clone() }, true)?;
+        let texts = edits.iter().map(|(path, content)| (copy.root().join(path), String::from_utf8_lossy(content)));
+        process.send(&json!({ "checkers": self.checkers, "edits": texts.collect::<Vec<_>>() }))?;
+        // A checker that fails refuses nothing, and so the gaps stand.
+        Ok(match process.listen(Instant::now() + CHECK_LIMIT, None, stop)? {
+            Heard::Line(line) if let Event::Checked { errors } = parse(&line)? => errors,
+            _ => Vec::new(),
+        })
+    }
 }
 
 /// A runner keeps its own order, so a load can take only neighbours that are in that order.
@@ -213,4 +245,3 @@ fn loads(run: &Run) -> Vec<Load> {
     };
     run.tests.chunk_by(|a, b| a.realm == b.realm && place(a) < place(b)).map(load).collect()
 }
-

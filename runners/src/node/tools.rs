@@ -15,8 +15,8 @@ macro_rules! shims {
 }
 
 const SHIMS: &[(&str, &str)] = shims! {
-    "channel.cjs" "document.cjs" "hangs.cjs" "jest.cjs" "jest-circus.cjs" "mocha.cjs" "modules.cjs" "modules-hooks.mjs"
-    "node-test.cjs" "record.cjs" "run.cjs" "runtime.cjs" "surroundings.cjs" "vitest.cjs" "vitest-runner.mjs" "watch.cjs"
+    "channel.cjs" "document.cjs" "hangs.cjs" "jest.cjs" "jest-circus.cjs" "mocha.cjs" "mocha-preload.cjs" "modules.cjs" "modules-hooks.mjs"
+    "node-test.cjs" "record.cjs" "run.cjs" "runtime.cjs" "surroundings.cjs" "types.cjs" "vitest.cjs" "vitest-runner.mjs" "watch.cjs"
 };
 const ACCESSOR: &str = include_str!("../../shims/node/accessor.js");
 /// Test runners neither transform nor reload what lies in a `node_modules`.

@@ -13,8 +13,17 @@ type Quiet = fn(Node) -> Option<&'static str>;
 
 /// The rule for the innermost node around `range` that has one.
 pub(crate) fn noise_around(file: &Parsed, range: &Range<usize>, rules: &[Rule], quiet: Quiet) -> Option<&'static str> {
-    let mut covering = Node::at(file, range).lineage().filter(|node| contains(&node.range(), range));
-    covering.find_map(|node| first_match(rules, node).or_else(|| quiet(node)))
+    let mut path = Node::top(file).path_to(Node::at(file, range));
+    path.retain(|node| contains(&node.range(), range));
+    // A long `a + b + c` is judged once, and not for each of its beginnings.
+    let innermost = path.last().copied();
+    path.dedup_by(|inner, outer| {
+        let operator = inner.field_text("operator");
+        let is_link =
+            !operator.is_empty() && inner.start() == outer.start() && operator == outer.field_text("operator");
+        is_link && inner.kind() == outer.kind() && Some(*inner) != innermost
+    });
+    path.into_iter().rev().find_map(|node| first_match(rules, node).or_else(|| quiet(node)))
 }
 
 pub(crate) fn first_match(rules: &[Rule], node: Node) -> Option<&'static str> {

@@ -142,6 +142,12 @@ impl<'a> Node<'a> {
         std::iter::successors(Some(self), |node| node.parent())
     }
 
+    /// This node, then each inside it that holds `inner`, down to `inner`. Far quicker than a deep `lineage`.
+    pub fn path_to(self, inner: Self) -> Vec<Self> {
+        let step = |outer: &Self| outer.raw.child_with_descendant(inner.raw).filter(|_| *outer != inner);
+        std::iter::successors(Some(self), |outer| step(outer).map(|raw| self.other(raw))).collect()
+    }
+
     pub fn all_children(self) -> Vec<Self> {
         if self.is_leaf() {
             return Vec::new();

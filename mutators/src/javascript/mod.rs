@@ -3,6 +3,7 @@
 mod definitions;
 mod effects;
 mod flatten;
+mod literal;
 mod meaning;
 mod mending;
 mod noise;

@@ -42,8 +42,9 @@ fn grammar(path: &str, source: &Source) -> tree_sitter::Language {
 }
 
 fn is_flow(source: &Source) -> bool {
-    let head = &source.text[..source.text.floor_char_boundary(2000)];
-    head.split_whitespace().any(|word| word == "@flow")
+    let lines = source.text.lines().map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']));
+    let head = lines.take_while(|line| line.is_empty() || line.starts_with(['/', '*', '#']));
+    head.flat_map(str::split_whitespace).any(|word| word == "@flow")
 }
 
 fn has_types(grammar: &tree_sitter::Language) -> bool {

@@ -6,8 +6,7 @@ use std::ops::Range;
 
 use super::parse::is_typescript;
 use super::shapes::{LOOPS, enclosing_function};
-use super::sites::must_stay_literal;
-use super::{flatten, platforms, pragma};
+use super::{flatten, literal, platforms, pragma};
 use crate::language::{Parsed, Placed};
 use crate::mutant::Mutant;
 use crate::pairs::{Pairs, counterpart};
@@ -32,15 +31,18 @@ struct Placer<'a> {
 pub(super) fn place(file: &Parsed, mutants: &[&Mutant], _: &Retreat, keys: &mut Keys) -> Placed {
     let root = Node::top(file);
     let mut statements = if is_typescript(root) { pragma::unchecked(root) } else { Vec::new() };
-    statements.extend(counters(root, mutants));
+    let literal = literal::ranges(root);
+    let is_free = |range: &Range<usize>| !literal.iter().any(|literal| contains(literal, range));
+    statements.extend(counters(root, mutants, &is_free));
     let (watches, ties, wrapped) = Default::default();
     let mut placer = Placer { file, board: Switchboard::new(keys), statements, watches, ties, wrapped };
     let mut confined = platforms::confined(root);
-    confined.retain(|confined| !must_stay_literal(confined.check));
+    confined.retain(|confined| is_free(&confined.check.range()));
     let mut placement = |mutant: &&Mutant| {
         let around = confined.iter().filter(|confined| contains(&confined.code, &mutant.focus));
         let guards = around.map(|confined| confined.guard(placer.probe(&confined.watch()))).collect();
-        Placement { switch: placer.switch(mutant), guards, ..Placement::default() }
+        let switch = is_free(&mutant.range).then(|| placer.switch(mutant)).flatten();
+        Placement { switch, guards, ..Placement::default() }
     };
     let switches = mutants.iter().map(&mut placement).collect();
     let mut wraps = placer.statements;
@@ -52,13 +54,9 @@ pub(super) fn place(file: &Parsed, mutants: &[&Mutant], _: &Retreat, keys: &mut 
 
 impl Placer<'_> {
     fn switch(&mut self, mutant: &Mutant) -> Option<Switch> {
-        let node = Node::at(self.file, &mutant.range);
-        if must_stay_literal(node) {
-            return None;
-        }
         match &mutant.place {
             Place::Expression { site, alternative, watch } => {
-                let alternative = flatten::expression(alternative, node)?;
+                let alternative = flatten::expression(alternative, Node::top(self.file))?;
                 let probe = watch.as_ref().map(|watch| self.probe(watch));
                 self.wrapped.push(site.clone());
                 Some(self.board.alternative(site, alternative, probe))
@@ -129,7 +127,7 @@ fn separators(file: &Parsed, wrapped: &[Range<usize>]) -> Vec<Wrap> {
 }
 
 /// Makes loops count their rounds. A mutant can keep its caller's loop from ending too, unless that walks a collection.
-fn counters(root: Node, mutants: &[&Mutant]) -> Vec<Wrap> {
+fn counters(root: Node, mutants: &[&Mutant], is_free: &dyn Fn(&Range<usize>) -> bool) -> Vec<Wrap> {
     let mut counters = Vec::new();
     root.walk(&mut |node| {
         let near_mutant = || {
@@ -138,7 +136,7 @@ fn counters(root: Node, mutants: &[&Mutant]) -> Vec<Wrap> {
         };
         if let Some(body) = node.field("body").filter(|_| node.is(LOOPS))
             && (node.kind() != "for_in_statement" || near_mutant())
-            && !must_stay_literal(node)
+            && is_free(&node.range())
         {
             counters.push(Wrap::around(body.range(), format!(" if (!{RUNTIME}.round()) {{}} else "), ""));
         }

@@ -55,7 +55,8 @@ pub(crate) const TYPES: &[&str] = &[
 pub(super) fn wrapped(node: Node) -> Option<Node> {
     match node.kind() {
         _ if node.is(WRAPPERS) => node.first(),
-        "unary_expression" if node.text().starts_with('<') => node.field("argument"),
+        // Mending shows the grammar a sign in place of a cast or a space.
+        "unary_expression" if node.text().starts_with(['<', ' ']) => node.field("argument"),
         _ => None,
     }
 }

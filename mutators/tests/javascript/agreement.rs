@@ -120,6 +120,7 @@ fn only_code_that_must_stay_literal_goes_without_a_switch() {
     for (code, expected) in [
         ("const enum A { B = 4 }", "4"),
         ("module.exports = { a: true, b, c: 1, d: g(2) }", "true"),
+        ("new Worker(`(${work.toString()})()`, options)\nfunction work() { g() }", "g()"),
         ("page.evaluate(() => { g() })", "g()"),
         ("g(import.meta.glob('./*', { eager: true }))", "true"),
     ] {
@@ -209,7 +210,7 @@ fn generated_programs_agree() {
     ];
     // Only the generated statement is new, so only it is mutated.
     let start = "let a = 3, z = 0, n, o = { v: 2, m() { return note(this === o, 'm') && o } };";
-    let program = |statement: &str| format!("{start}\n{statement}\nnote(a, z)\n");
+    let program = |statement: &str| format!("{start}\nreturn (async () => {{\n{statement}\nnote(a, z)\n}})()\n");
     let mut runner = TestRunner::deterministic();
     let mut cases = Vec::new();
     for (name, count) in [("generated.js", 250), ("generated.ts", 80)] {

@@ -95,6 +95,17 @@ fn waivers_come_in_both_kinds_of_comment() {
 }
 
 #[test]
+fn deep_code_is_read_up_to_the_limit_and_refused_past_it() {
+    let ladder = |steps: usize| "if (a) g()\nelse ".repeat(steps) + "g()";
+    let sum = |last: &str| format!("x = {}\n{last}", "a + ".repeat(480));
+    assert_eq!(mutated_lines(&change_in("m.js", &sum("1"), &sum("2"))), [1, 2]);
+    assert_eq!(mutated_lines(&change_in("m.js", &ladder(240), &(ladder(240) + "(1)"))), [241]);
+    let deep = ladder(300);
+    let file = FileChange { path: "m.js", language: Language::JavaScript, old: None, new: Some(deep.as_bytes()) };
+    assert_eq!(analyse(&[file]).remove(0).unwrap().err(), Some(Unreadable::TooDeep { limit: 500 }));
+}
+
+#[test]
 fn a_syntax_error_names_its_line() {
     for (path, code) in [("m.ts", "a()\nif (b {\n"), ("m.js", "a()\nlet b: number = 1\n")] {
         let file = FileChange { path, language: Language::of(path), old: None, new: Some(code.as_bytes()) };

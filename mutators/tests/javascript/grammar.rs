@@ -18,6 +18,8 @@ pub const GAPS: &[(&str, &str)] = &[
         "import a from 'a' assert { type: 'json' }\nexport { b as if, c as 'd e' } from 'b'\nimport { new as e } from 'e'",
     ),
     ("ts", "async function f() { using a: A = g(1); await using b = g(2); for (using c of d) g(3) }"),
+    ("ts", "async function f() { using a = g(1); await using b = g(2) }"),
+    ("js", "async function f() { x = await (a || b)(1) + await (c) * 2 + await [3].d + await -e + await `f` }"),
     ("js", "async function f() { using a = g(1); await using b = g(2) }"),
     (
         "ts",

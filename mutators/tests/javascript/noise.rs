@@ -26,6 +26,7 @@ fn each_rule_silences_its_kind() {
         ("switch (a) { default: { const b: never = a; throw new Error(b) } }", "type-only"),
         ("if (require.main === module) { main(1) }", "main-guard"),
         ("if (process.platform === 'win32' || isMac) {} else {}", "platform"),
+        ("const checks = process.env.NODE_ENV !== \"production\"", "platform"),
         ("assert(a > 1)", "assertion"),
         ("if (import.meta.vitest) { it('a', () => g(1)) }", "test-code"),
     ] {

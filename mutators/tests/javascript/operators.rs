@@ -46,6 +46,8 @@ fn each_construct_gets_its_mutant() {
         ("switch (a) { case B: g(); break; default: h() }", "drop-statement: break; => {}"),
         ("try { g() } catch (e) { h() }", "drop-handler: catch (e) { h() } => catch (e) { throw e; }"),
         ("g().catch(h)", "drop-handler: g().catch(h) => g()"),
+        ("x = await (a || b)(c)", "drop-await: await (a || b)(c) => (a || b)(c)"),
+        ("x = await [a].b", "drop-await: await [a].b => [a].b"),
         ("x = await g()", "drop-await: await g() => g()"),
         ("try { return await g() } finally {}", "drop-await: await g() => g()"),
         ("class A { @UseGuards(B) g() {} }", "drop-decorator: @UseGuards(B) => "),
@@ -88,6 +90,12 @@ fn the_grammar_is_mended_where_it_misgroups() {
 }
 
 #[test]
+fn flow_is_read_but_gets_no_typescript() {
+    let found = described(&change_in("m.js", "", "// @flow\nconst f = (a: ?number): mixed => a\n"));
+    assert_eq!(found, ["empty-return: a => undefined"]);
+}
+
+#[test]
 fn types_are_never_mutated() {
     let types = "export type * from './a';\ninterface A<in out T, out U> { a: 1; b: true }\n\
         type B = import('b').C<-1>[];\ndeclare const c = 5;\nfunction d(a: 2): 3;\n\
@@ -112,6 +120,8 @@ fn no_mutant_is_made_that_changes_nothing_or_repeats_another() {
         ("if (a && b) g()", "logic"),
         ("if (a !== -1) g()", "number"),
         ("const a = []", "empty-value"),
+        ("g(a ?? undefined)", "drop-operand: a ?? undefined => a"),
+        ("return Promise.resolve()", "empty-return"),
         ("if (a) g()", "drop-statement"),
         ("x = a || 'none'", "logic"),
         ("x = 'a' + b", "arithmetic"),

@@ -21,6 +21,7 @@ pub const EDITS: &[(&str, &str, &str)] = &[
     ("g(a, b, () => { g(1) })", "g(a, () => { g(1) })", "undo-edit: g(a, () => { g(1) }) => g(a, b, () => { g(1) })"),
     ("g(() => { g(1) }, 'a')", "g(() => { g(1) }, 'b')", "undo-edit: 'b' => 'a'"),
     ("g(a)", "g(a, b, x)", "undo-edit: g(a, b, x) => g(a)"),
+    ("switch (a) {}", "switch (b) {}", "undo-edit: b => a"),
     ("x = ['a']", "x = ['a', 'b',]", "undo-edit: ['a', 'b',] => ['a',]"),
     ("x = { a }", "x = { a, b: 'c' }", "undo-edit: { a, b: 'c' } => { a }"),
     ("g({ a })", "g({ a: b })", "undo-edit: { a: b } => {a}"),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::javascript::parse::is_typescript;
-use crate::javascript::shapes::{FUNCTIONS, operator};
+use crate::javascript::shapes::{FUNCTIONS, has_keyword, next_link, operator};
 use crate::syntax::Node;
 
 /// Expressions that end in an operand, which a postfix operator binds to before they do.
@@ -36,6 +36,14 @@ pub(in crate::javascript) fn regrouping(node: Node) -> Option<(Range<usize>, &'s
             // With nothing after it, either grouping runs the same.
             let goes_on = || node.parent().is_some_and(|parent| parent.start() == node.start() && continues(parent));
             (inner.is(OPEN_ENDED) && !is_right && goes_on()).then_some((inner.end()..node.end(), ""))
+        }
+        "assignment_expression" if has_keyword(node, "using") => {
+            let start = node.within(&["await_expression"]).unwrap_or(node).start();
+            Some((start..node.parts().first()?.end(), "const"))
+        }
+        // `await (a)(b)` is no call to a function named `await`. A sign in the space says so.
+        "identifier" if node.text() == "await" && next_link(node).is_some() => {
+            node.source.text[node.end()..].starts_with(' ').then(|| (node.end()..node.end() + 1, "~"))
         }
         "call_expression" => {
             let types = node.field("type_arguments")?;

@@ -29,7 +29,7 @@ const RESPELLINGS: &[(&str, &str)] = &[
     // A generic function type as the first type argument, and its parameters if they are named like types.
     (r"[\w$]<(<[A-Z][^()]*>)\(", ""),
     (r"[(,]\s*(any|boolean|never|number|object|string|symbol|unknown)\s*(?:,[^()]*)?\)\s*=>", "_"),
-    (concat!(r"\b(?:import|export)\s*(?:type\s*)?\{[^{}]*?\b(", reserved!(), r")\b[^{}]*\}"), "_"),
+    (concat!(r"(?m)(?:^|[;}])[ \t]*(?:import|export)\s*(?:type\s*)?\{[^{}]*?\b(", reserved!(), r")\b[^{}]*\}"), "_"),
     (concat!(r"\bexport\s*\*\s*as\s+(", reserved!(), r")\b"), "_"),
     // Names at the start of a line that are taken for an operator or a modifier.
     (r"(?m)^\s*(in|instanceof|abstract)\s*\??:", "_"),

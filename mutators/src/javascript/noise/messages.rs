@@ -11,7 +11,8 @@ const PROSE_KEYS: &[&str] =
 const DESCRIBING: &[&str] =
     &["describe", "description", "summary", "usage", "epilog", "epilogue", "example", "addHelpText", "Symbol"];
 const STYLE_SHEETS: &[&str] = &["styled", "css", "keyframes", "makeStyles", "createGlobalStyle", "StyleSheet"];
-const STYLES: &[&str] = &["className", "class", "style", "sx", "css", "tw"];
+const SHAPES: &[&str] = &["svg", "g", "path", "circle", "rect", "line", "polygon", "polyline", "ellipse"];
+const STYLES: &[&str] = &["className", "class", "style", "sx", "css", "tw", "width", "height"];
 
 pub(super) fn message(node: Node) -> bool {
     if let Some((name, value)) = binding(node) {
@@ -75,7 +76,12 @@ fn only_complained_with(name: &str, assignment: Node) -> bool {
 pub(in crate::javascript) fn styling(node: Node) -> bool {
     let is_sheet = || callee(node).is_some_and(|maker| STYLE_SHEETS.contains(&root(maker).text()));
     match node.kind() {
-        "jsx_attribute" => node.first().is_some_and(|name| STYLES.contains(&name.text())),
+        "jsx_attribute" => {
+            // A shape's computed attributes may be a chart's whole logic.
+            let is_drawn = node.parent().is_some_and(|tag| SHAPES.contains(&tag.field_text("name")))
+                && !node.holds(&["identifier"]);
+            is_drawn || node.first().is_some_and(|name| STYLES.contains(&name.text()))
+        }
         _ => node.is(CALLS) && is_sheet(),
     }
 }

@@ -30,6 +30,8 @@ const HOSTS: &[&str] = &[
     "Reflect",
     "Proxy",
 ];
+/// Bundlers strip the hints for developers that these guard.
+const DEVELOPMENT: &[&str] = &["__DEV__", "process.env.NODE_ENV !== 'production'"];
 const FACTS: &[&str] = &["define.amd", "module.exports", "Error.captureStackTrace"];
 
 pub(super) fn version(node: Node) -> bool {
@@ -53,6 +55,7 @@ pub(super) fn detection(node: Node) -> bool {
 fn detects(node: Node) -> bool {
     let node = bare(node);
     match operator(node) {
+        _ if node.text().len() < 50 && DEVELOPMENT.contains(&&*node.text().replace('"', "'")) => true,
         "&&" | "||" | "!" => node.children().into_iter().all(detects),
         "===" | "!==" | "==" | "!=" => node.children().into_iter().any(detects),
         "typeof" => node.first().is_some_and(|name| HOSTS.contains(&root(name).text()) && is_feature(name)),

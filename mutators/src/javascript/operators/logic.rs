@@ -28,7 +28,9 @@ pub(super) fn chain(node: Node) -> Option<Vec<Candidate>> {
         let drops_statement = is_last && user(node)?.kind() == "expression_statement";
         // Nor does a loop over `items ?? []` without its first.
         let leaves_blank = matches!(chain.operands[..], [_, last] if !is_last && is_blank(last));
-        if drops_statement || (leaves_blank && used_as(node, &["for_in_statement"], "right").is_some()) {
+        // A last `?? undefined` or `|| false` mostly serves the type checker.
+        let only_casts = is_last && chain.word != "&&" && operand.is(&["undefined", "false"]);
+        if drops_statement || only_casts || (leaves_blank && used_as(node, &["for_in_statement"], "right").is_some()) {
             continue;
         }
         let kind = match (chain.word, is_last) {

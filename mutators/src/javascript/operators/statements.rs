@@ -115,7 +115,7 @@ pub(super) fn awaited(node: Node) -> Option<Vec<Candidate>> {
     if user.kind() == "expression_statement" || (user.is(&["return_statement", "arrow_function"]) && !is_guarded) {
         return None;
     }
-    let promise = untyped(node.first()?.text(), node);
+    let promise = untyped(node.first()?.text().trim_start(), node);
     let is_operand =
         node.parent()?.kind().ends_with("_expression") && node.within(&["parenthesized_expression"]).is_none();
     Some(vec![replace(

@@ -50,9 +50,9 @@ pub(super) fn assigned(node: Node) -> Option<Vec<Candidate>> {
 }
 
 fn emptied(operator: Operator, value: Node) -> Option<Vec<Candidate>> {
-    // `undefined` is as false as `false` and `0`, whose own operators say more.
+    // `undefined` is as false as `false` and `0`, whose own operators say more, and awaits like an empty promise.
     let inner = bare(value);
-    if is_nullish(inner) || inner.is(&["true", "false"]) || inner.text() == "0" {
+    if is_nullish(inner) || inner.is(&["true", "false"]) || matches!(inner.text(), "0" | "Promise.resolve()") {
         return None;
     }
     let may_be_empty = inner.is(LINKS) || inner.is(&["identifier", "await_expression", "ternary_expression"]);

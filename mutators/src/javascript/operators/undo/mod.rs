@@ -133,6 +133,8 @@ impl Undo<'_> {
             _ if are(ELEMENTS) => return self.align_elements(old, new),
             _ if old.kind() != new.kind() => {}
             _ if new.is(CALLS) => return self.align_calls(old, new, in_call),
+            // No other operator applies to the value that is switched on.
+            "switch_statement" => return self.align_parts(old, new, true),
             "array" | "object" => return self.align_items(old, new, in_call),
             "member_expression" if old.field_text("property") == new.field_text("property") => {
                 return old.first().zip(new.first()).map_or((), |(old, new)| self.align(old, new, in_call));

@@ -1,4 +1,4 @@
-"""The real changes listed in `corpus/real.toml`."""
+"""The real changes listed in `corpus/real*.toml`."""
 
 import tomllib
 from dataclasses import dataclass, field
@@ -25,12 +25,15 @@ class Change:
     dependencies: list[str] = field(default_factory=list)
     remove: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
+    keep: list[str] = field(default_factory=list)
+    script: str = ""
+    files: dict[str, str] = field(default_factory=dict)
 
 
 def select(names: list[str]) -> list[Change]:
     """The named changes, or all if none is named."""
-    entries = tomllib.loads((REPOSITORY / "corpus/real.toml").read_text(encoding="utf-8"))
-    known = {name: Change(name, **entry) for name, entry in entries.items()}
+    lists = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(REPOSITORY.glob("corpus/real*.toml"))]
+    known = {name: Change(name, **entry) for entries in lists for name, entry in entries.items()}
     for name in names:
         if name not in known:
             raise BenchError(f"no change is called {name!r}; choose from {', '.join(known)}")

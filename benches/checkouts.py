@@ -1,5 +1,6 @@
 """Builds a change into a git checkout as its developer would have it, and puts it back after a tool has run."""
 
+import json
 import os
 import shutil
 import tarfile
@@ -17,7 +18,10 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "diff
 VENV = ".venv"
 # Beside each checkout, for tools that take the change as a file.
 DIFF = "change.diff"
-BYPRODUCTS = [VENV, "__pycache__", ".pytest_cache", "*.egg-info", "/target", "/mutants.out*"]
+PACKAGES = "node_modules"
+# The peers and the newest test runners need this version.
+NODE = CACHE / "node22"
+BYPRODUCTS = [PACKAGES, VENV, "__pycache__", ".pytest_cache", "*.egg-info", "/target", "/mutants.out*"]
 
 # The caller's settings for these tools, and the event of a CI job that runs the benchmark, must not reach a checkout.
 FOREIGN_VARIABLES = ("CI_", "COVERAGE_", "DIFFMUT_", "GIT_", "GITHUB_", "GITLAB_", "PYTEST_", "PYTHON")
@@ -53,7 +57,9 @@ class Checkout:
         active = {"VIRTUAL_ENV": str(venv), "PATH": os.pathsep.join([str(venv / "bin"), *os.get_exec_path()])}
         # A backtrace for each failing test would slow every tool.
         quiet = {"RUST_BACKTRACE": "0"}
-        return kept | GIT_VARIABLES | (active if self.change.language == "python" else quiet) | self.change.env
+        node = {"PATH": os.pathsep.join([str(self.root / PACKAGES / ".bin"), str(NODE / "bin"), *os.get_exec_path()])}
+        own = {"python": active, "rust": quiet, "javascript": node}[self.change.language]
+        return kept | GIT_VARIABLES | own | self.change.env
 
     def run(self, *command: str | Path) -> None:
         step(command, self.root, self.env)
@@ -68,7 +74,9 @@ class Checkout:
             self._restore()
 
     def _restore(self) -> None:
-        _empty(self.root, keep=VENV)
+        _empty(self.root, VENV, PACKAGES)
+        for cache in (".cache", ".vite"):
+            shutil.rmtree(self.root / PACKAGES / cache, ignore_errors=True)
         # The copy keeps modification times, so the bytecode from the first test run stays valid.
         shutil.copytree(self.snapshot, self.root, symlinks=True, dirs_exist_ok=True)
         self.run("git", "update-index", "-q", "--refresh")
@@ -98,30 +106,59 @@ def build(change: Change, python: Interpreter, tools: Sequence[str] = ()) -> Che
     if change.language == "python":
         checkout.run(python.path, "-m", "venv", VENV)
         checkout.run("python", "-m", "pip", "install", "--editable", ".", *change.dependencies, *tools)
+    if change.language == "javascript":
+        _install_packages(checkout, tools)
     checkout.run(*change.command)
     (folder / DIFF).write_text(step(["git", "diff", "main"], checkout.root, checkout.env))
-    shutil.copytree(checkout.root, checkout.snapshot, symlinks=True, ignore=shutil.ignore_patterns(VENV))
+    shutil.copytree(checkout.root, checkout.snapshot, symlinks=True, ignore=shutil.ignore_patterns(VENV, PACKAGES))
     stamp.write_text(recipe)
     return checkout
 
 
 def _commit_release(checkout: Checkout, python: Interpreter, version: str) -> None:
     change = checkout.change
-    _empty(checkout.root, keep=".git")
-    fetched = (
-        _fetch(change.package, version, python) if change.language == "python" else _crate(change.package, version)
-    )
+    _empty(checkout.root, ".git")
+    fetch = {"python": lambda *release: _fetch(*release, python), "rust": _crate, "javascript": _pack}
+    fetched = fetch[change.language](change.package, version)
     with tempfile.TemporaryDirectory() as scratch, tarfile.open(fetched) as archive:
         archive.extractall(scratch, filter="data")
         (release,) = Path(scratch).iterdir()
         # New modification times, because git overlooks an edit that keeps a file's size and time.
         shutil.copytree(release, checkout.root, copy_function=shutil.copy, dirs_exist_ok=True)
+    if change.language == "javascript":
+        _adapt_package(checkout)
     for name in change.remove:
         (checkout.root / name).unlink(missing_ok=True)
     if change.language == "rust":
         checkout.run("cargo", "fetch")
     checkout.run("git", "add", "--all")
     checkout.run("git", "commit", "--message", f"Release {version}")
+
+
+def _adapt_package(checkout: Checkout) -> None:
+    """A release's scripts and dependencies are those of a repository that it is only a part of."""
+    change, path = checkout.change, checkout.root / "package.json"
+    if change.keep:
+        _empty(checkout.root, ".git", *change.keep)
+    for name, text in change.files.items():
+        (checkout.root / name).write_text(text)
+    manifest = {key: value for key, value in json.loads(path.read_text()).items() if "dependencies" not in key.lower()}
+    pins = dict(pin.rsplit("@", 1) for pin in change.dependencies)
+    path.write_text(json.dumps(manifest | {"scripts": {"test": change.script}, "devDependencies": pins}, indent=2))
+
+
+def _install_packages(checkout: Checkout, tools: Sequence[str]) -> None:
+    if int(step(["node", "-p", "parseInt(process.versions.node)"], checkout.root, checkout.env)) < 22:
+        step(["micromamba", "create", "--yes", "--prefix", NODE, "--channel", "conda-forge", "nodejs=22"])
+    checkout.run("npm", "install", "--ignore-scripts", "--legacy-peer-deps", "--no-save", "--no-package-lock", *tools)
+
+
+def _pack(package: str, version: str) -> Path:
+    folder = CACHE / "releases" / f"npm-{package.replace('/', '-')}-{version}"
+    if not any(folder.glob("*.tgz")):
+        folder.mkdir(parents=True, exist_ok=True)
+        step(["npm", "pack", f"{package}@{version}"], folder)
+    return next(folder.glob("*.tgz"))
 
 
 def _fetch(package: str, version: str, python: Interpreter) -> Path:
@@ -144,9 +181,9 @@ def _crate(package: str, version: str) -> Path:
     raise BenchError(f"cargo did not download {package} {version}")
 
 
-def _empty(folder: Path, keep: str) -> None:
+def _empty(folder: Path, *keep: str) -> None:
     for entry in folder.iterdir():
-        if entry.name == keep:
+        if entry.name in keep:
             continue
         if entry.is_dir() and not entry.is_symlink():
             shutil.rmtree(entry)

@@ -69,6 +69,8 @@ def main() -> int:
         }
         if opponents and change.language == "python":
             equipped = checkouts.build(change, python, peers.REQUIREMENTS)
+        if opponents and change.language == "javascript":
+            equipped = checkouts.build(change, python, peers.node_packages(change))
         races[change.name] |= {peer.name: partial(measure.peer, equipped, peer, args.limit) for peer in opponents}
     if args.build_only:
         return 0

@@ -60,9 +60,11 @@ def diffmut(checkout: Checkout, binary: Path, limit: float) -> Result:
 
 
 def peer(checkout: Checkout, tool: Peer, limit: float) -> Result:
+    if not tool.suits(checkout.change):
+        return Failed("not supported")
     seconds = 0.0
     with _first_run(checkout) as env:
-        for command in tool.commands(checkout.change):
+        for command in tool.commands(checkout):
             run = timed(command, checkout.root, env, limit - seconds)
             seconds += run.seconds
             # A low status may only mean that a mutant survived or hung, so the report decides.

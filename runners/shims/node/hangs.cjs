@@ -49,9 +49,10 @@ function watchdog(count) {
 /**
  * Ends a test that is overdue while nothing is left that could wake it.
  * @param {() => number | undefined} overdue gives the runner's own timers, if a test is overdue
+ * @param {() => boolean} expire makes the runner's limit on the test run out now, if it has one
  * @returns {() => void} stops watching
  */
-function watchWaits(overdue) {
+function watchWaits(overdue, expire) {
   const busy = () => getActiveResourcesInfo().filter((kind) => !QUIET.includes(kind));
   // Such as the one that redraws jest's status.
   const standing = busy().filter((kind) => kind === "Timeout").length;
@@ -60,7 +61,7 @@ function watchWaits(overdue) {
     const [own, pending] = [overdue(), busy()];
     const isIdle = own !== undefined && pending.length <= own + standing && pending.every((kind) => kind === "Timeout");
     idleLooks = isIdle ? idleLooks + 1 : 0;
-    if (idleLooks === 3) send("stuck", { endless: false });
+    if (idleLooks === 2 && !expire()) send("stuck", { endless: false });
   }, LOOK_MS).unref();
   return () => stop(timer);
 }

@@ -14,11 +14,15 @@ function usualRunner() {
   return createRequire(String(core))("jest-runner").default;
 }
 
-/** Our hooks go around jest-circus, and ts-jest checks no types: the plain command does that before a pass. @param {any} config */
-function adapted(config) {
+/**
+ * Our hooks go around jest-circus. ts-jest checks no types, since the plain command does that before a pass.
+ * @param {any} config @param {boolean} cautious whether ts-jest must read the whole program to translate one file
+ */
+function adapted(config, cautious) {
+  const quick = cautious ? { diagnostics: false } : { diagnostics: false, isolatedModules: true };
   const transform = config.transform.map((/** @type {any[]} */ [pattern, path, options]) => {
     const legacy = config.globals?.["ts-jest"];
-    return [pattern, path, isTsJest(path) ? { ...legacy, ...options, diagnostics: false } : options];
+    return [pattern, path, isTsJest(path) ? { ...legacy, ...options, ...quick } : options];
   });
   return { ...config, transform, testRunner: join(__dirname, "jest-circus.cjs"), diffmutFramework: config.testRunner };
 }
@@ -54,7 +58,9 @@ module.exports = class Runner {
   async runTests(found, watcher) {
     const contexts = [...new Set(found.map((test) => test.context))];
     if (!contexts.every(({ config }) => config.testRunner.includes("jest-circus"))) throw new Error("not jest-circus");
-    const ours = new Map(contexts.map((context) => [context, { ...context, config: adapted(context.config) }]));
+    const ours = [false, true].map(
+      (cautious) => new Map(contexts.map((context) => [context, { ...context, config: adapted(context.config, cautious) }])),
+    );
     const nameOf = (/** @type {any} */ { config }) => (contexts.length > 1 ? (config.displayName?.name ?? "") : "");
     const realms = found.map((test) => ({ file: test.path, project: nameOf(test.context), kind: "" }));
     const tidy = this.tidy || contexts.some(({ config }) => config.globalTeardown);
@@ -70,7 +76,7 @@ module.exports = class Runner {
     });
     while ((run = circus.current = Run.next())) {
       const isWanted = (/** @type {any} */ test) => test.path === run.file && nameOf(test.context) === run.request.project;
-      const tests = found.filter(isWanted).map((test) => ({ ...test, context: ours.get(test.context) }));
+      const tests = found.filter(isWanted).map((test) => ({ ...test, context: ours[Number(run.request.cautious)].get(test.context) }));
       run.catchStrays(0);
       await this.usual.runTests(tests, watcher, { serial: true });
       run.request.drain = "no";

@@ -7,6 +7,8 @@ const { join, resolve } = require("node:path");
 
 const { hideAdapter, lend, receive, send } = require("./channel.cjs");
 const modules = require("./modules.cjs");
+// Before mocha, which takes its timers when it loads.
+require("./surroundings.cjs");
 
 /** @typedef {InstanceType<typeof import("./run.cjs").Run>} Run */
 

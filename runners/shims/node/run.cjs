@@ -14,7 +14,7 @@ const watch = require("./watch.cjs");
  * @typedef {{ id: string, file: string, spare: number, promptMs: number | null }} Wanted
  * @typedef {import("./runtime.cjs").Setting & {
  *   file: string, root: string, tests: Wanted[] | null, narrow: boolean, drain: "no" | "briefly" | "fully",
- *   onFailure: "stop" | "keep-going" | "retry" | "revisit", watchMatches: boolean,
+ *   onFailure: "stop" | "keep-going" | "retry" | "revisit", watchMatches: boolean, cautious: boolean,
  * }} Request `tests` is null where all are wanted, and not yet known.
  * @typedef {{
  *   position: number, id: string, title: string, file: string, spare: number, turns: number, again: boolean,
@@ -102,8 +102,13 @@ class Run {
     if (request.watchMatches) hangs.watchMatches(globalThis);
     /** The timers by which the runner limits the running test. */
     this.ownTimers = 1;
-    this.stopWatching = hangs.watchWaits(() => (this.isOverdue() && !surroundings.hasHiddenWork() ? this.ownTimers : undefined));
+    this.stopWatching = hangs.watchWaits(() => (this.isOverdue() && !surroundings.hasHiddenWork() ? this.ownTimers : undefined), () => this.expire());
     this.since = clock();
+  }
+
+  expire() {
+    this.running.forEach((entry) => (entry.spare = 0));
+    return this.ownTimers > 0 && surroundings.fireLastTimer();
   }
 
   isOverdue() {

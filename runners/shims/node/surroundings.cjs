@@ -152,4 +152,12 @@ function restore() {
 const hasHiddenWork = () =>
   [...timers].some((timer) => !timer._destroyed && !timer.hasRef()) || openResources() > (before?.open ?? 0);
 
-module.exports = { hasHiddenWork, remember, keeping, settle, restore };
+function fireLastTimer() {
+  const timer = [...timers].findLast((one) => !one._destroyed);
+  const due = timer?._onTimeout;
+  clear(timer);
+  due?.(...(timer._timerArgs ?? []));
+  return Boolean(due);
+}
+
+module.exports = { fireLastTimer, hasHiddenWork, remember, keeping, settle, restore };

@@ -79,6 +79,7 @@ export default class Runner extends (vitest.TestRunner ?? vitest.VitestTestRunne
     for (const name of ["onTaskUpdate", "onCollected", "onCollectStart"]) {
       Object.assign(this, { [name]: async (/** @type {unknown} */ task) => super[name]?.(task) });
     }
+    Object.assign(globals[Symbol.for("vitest:SAFE_TIMERS")] ?? {}, { setTimeout });
     const loader = this.moduleRunner?.evaluator ?? this.__vitest_executor;
     const name = loader.runExternalModule ? "runExternalModule" : "interopedImport";
     const load = loader[name].bind(loader);

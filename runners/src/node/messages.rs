@@ -32,6 +32,8 @@ pub(super) struct Request<'a> {
     pub narrow: bool,
     pub drain: Drain,
     pub watch_matches: bool,
+    /// Whether to take no shortcut in translating the code.
+    pub cautious: bool,
 }
 
 #[derive(Serialize)]

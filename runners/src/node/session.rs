@@ -45,12 +45,25 @@ pub(super) struct NodeSession {
     is_staged: bool,
     /// Whether a runner's global set-up runs instrumented code, which only a new start can switch.
     restarts: bool,
+    /// Whether a test has failed without a mutant.
+    cautious: bool,
 }
 
 impl NodeSession {
     pub fn new(tools: Tools, script: Launch) -> Self {
         let (invocations, realms, checkers, servers) = Default::default();
-        Self { tools, script, invocations, realms, checkers, servers, builds: true, is_staged: false, restarts: false }
+        Self {
+            tools,
+            script,
+            invocations,
+            realms,
+            checkers,
+            servers,
+            builds: true,
+            is_staged: false,
+            restarts: false,
+            cautious: false,
+        }
     }
 
     /// Puts the code in the copy, and what the script builds from it.
@@ -138,6 +151,7 @@ impl NodeSession {
             narrow: run.narrow && run.start != Start::Fresh,
             drain,
             watch_matches: was_late,
+            cautious: self.cautious,
         })?;
         let end = follower.follow(server, drain, !was_late && !switches.is_empty(), stop)?;
         match &load.positions {
@@ -209,6 +223,9 @@ impl Session for NodeSession {
                 break;
             }
         }
+        self.cautious |= matches!(run.code, Code::Switched([]))
+            && run.on_failure != OnFailure::Revisit
+            && (outcome.ending == Ending::Crashed || outcome.results.iter().any(TestResult::is_red));
         // A new process was asked for because of what a mutant may leave in one.
         if run.start == Start::Fresh && outcome.results.iter().any(TestResult::is_red) {
             self.servers.last_mut().map_or(Ok(()), |(_, server)| server.retire_worker(stop))?;

@@ -1,7 +1,7 @@
 //! Reduces a JavaScript tree to scopes and units. A statement's unit leaves out the blocks and definitions inside it,
 //! which have units of their own, so units nest.
 
-use super::definitions::{Definition, callback_name, definition};
+use super::definitions::{callback_name, definition};
 use super::meaning::Description;
 use super::shapes::{CASES, CLASSES, FUNCTIONS, LOOPS, TYPES, bound_name, is_directive};
 use crate::outline::{Outline, Scope, ScopeKind, Unit};
@@ -47,7 +47,7 @@ fn add<'a>(statement: Node<'a>, decorators: Vec<Node<'a>>, place: Place, outline
             let owner = statement.within(&["object"]).map(bound_name).filter(|name| !name.starts_with(['{', '[']));
             let owner = owner.filter(|&name| name != "exports").unwrap_or_default();
             let name = qualified(&[place.prefix, owner, &found.spoken_name()]);
-            add_scope(statement, found, decorators, (&name, &name), outline);
+            add_scope(statement, found.value, decorators, (&name, &name), outline);
         }
         None if statement.is(BODIES) => add_all(statement, place, outline),
         None => add_unit(statement, None, place, outline),
@@ -58,9 +58,10 @@ fn qualified(names: &[&str]) -> String {
     names.iter().copied().filter(|name| !name.is_empty()).collect::<Vec<_>>().join(".")
 }
 
+/// `whole` is the code that defines the function or class `value`.
 fn add_scope<'a>(
     whole: Node<'a>,
-    Definition { value, .. }: Definition<'a>,
+    value: Node<'a>,
     mut decorators: Vec<Node<'a>>,
     (name, prefix): (&str, &str),
     outline: &mut Outline,
@@ -83,8 +84,9 @@ fn add_unit<'a>(statement: Node<'a>, own: Option<Node<'a>>, place: Place, outlin
     let is_hole = |part: Node<'a>, parent: Node<'a>| match definition(part) {
         Some(found) => Some(found.value) != own,
         None if part.kind() == "decorator" => own.is_some() && (parent == statement || Some(parent) == own),
+        None if Some(parent) == own && parent.field("body") == Some(part) => true,
         None if part.is(FUNCTIONS) => names_callbacks && part.field("body").is_some_and(|body| body.is(BODIES)),
-        None => is_body(part, parent) || (Some(parent) == own && parent.field("body") == Some(part)),
+        None => is_body(part, parent),
     };
     let mut description = Description::default();
     description.add(statement, &is_hole);
@@ -92,21 +94,16 @@ fn add_unit<'a>(statement: Node<'a>, own: Option<Node<'a>>, place: Place, outlin
     let holes = push(description, statement, defines, place, outline);
     for hole in holes.into_iter().filter(|hole| hole.kind() != "decorator") {
         let parent = hole.parent().expect("a hole lies inside its statement");
-        let is_else_if = parent.kind() == "if_statement" && hole.kind() != "else_clause";
-        let kind = if is_else_if {
-            "if"
-        } else if parent.is(FUNCTIONS) {
-            "function"
-        } else {
-            parent.kind()
-        };
+        let kind = if parent.is(FUNCTIONS) { "function" } else { parent.kind() };
         let nesting = if hole.is(CLAUSES) { place.nesting.to_owned() } else { format!("{}/{kind}", place.nesting) };
         let inner = Place { nesting: &nesting, ..place };
-        if hole.is(FUNCTIONS) && definition(hole).is_none() {
-            let name = qualified(&[place.prefix, &callback_name(hole)]);
-            add_scope(hole, Definition { name: "", value: hole }, Vec::new(), (&name, place.prefix), outline);
-        } else if parent.kind() == "arrow_function" && !hole.is(BODIES) && parent.field("body") == Some(hole) {
+        if definition(hole).is_some() || hole.is(BODIES) {
+            add(hole, Vec::new(), inner, outline);
+        } else if Some(parent) == own {
             add_result(hole, inner, outline);
+        } else if hole.is(FUNCTIONS) {
+            let name = qualified(&[place.prefix, &callback_name(hole)]);
+            add_scope(hole, hole, Vec::new(), (&name, place.prefix), outline);
         } else {
             add(hole, Vec::new(), inner, outline);
         }

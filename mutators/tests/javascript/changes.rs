@@ -26,6 +26,7 @@ fn layout_and_types_are_no_change() {
         (FEE, &format!("\u{feff}{}", FEE.replace('\n', "\r\n"))),
         (&format!("const A = 1\n{FEE}{TAX}const B = 2\n"), &format!("const B = 2\n{TAX}{FEE}const A = 1\n")),
         (FEE, &FEE.replace("fee", "charge")),
+        ("const add = (a) => (b) => a + b", "const sum = (a) => (b) => a + b"),
     ] {
         assert_eq!(described(&change_in("m.tsx", old, new)), Vec::<String>::new(), "{new}");
     }
@@ -63,6 +64,13 @@ fn functions_go_by_the_names_that_they_are_bound_to() {
         let function = analysis.mutants.iter().find(|mutant| mutant.replacement == "2").unwrap().function.clone();
         assert_eq!(function, Some((name.to_owned(), 1)), "{code}");
     }
+}
+
+#[test]
+fn an_emptied_body_belongs_to_its_function_though_it_starts_with_another() {
+    let analysis = change_in("m.js", "", "function a() {\n  const b = () => 1\n  g(b)\n}\n");
+    let body = analysis.mutants.iter().find(|mutant| mutant.operator.name() == "empty-body").unwrap();
+    assert_eq!(body.function, Some(("a".to_owned(), 1)));
 }
 
 #[test]

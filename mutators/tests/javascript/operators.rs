@@ -25,6 +25,7 @@ fn each_construct_gets_its_mutant() {
         ("g(9n)", "number: 9n => 10n"),
         ("x = Math.min(a, b)", "paired-call: Math.min(a, b) => Math.max(a, b)"),
         ("return(a)", "empty-return: (a) =>  undefined"),
+        ("return<a />", "empty-return: <a /> =>  undefined"),
         ("yield a", "empty-return: a => undefined"),
         ("yield* a", "empty-return: a => []"),
         ("g(() => a)", "empty-return: a => undefined"),

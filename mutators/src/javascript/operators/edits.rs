@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::javascript::parse::is_typescript;
-use crate::javascript::shapes::BLOCKS;
+use crate::javascript::shapes::{BLOCKS, ELEMENTS};
 use crate::javascript::sites::{is_rigid, site};
 use crate::mutant::Candidate;
 use crate::operator::Operator;
@@ -41,7 +41,8 @@ fn spaced(file: Node, range: &Range<usize>, replacement: &str) -> String {
         if fuses(&is_word) || fuses(&is_sign) { " " } else { "" }
     };
     let (before, after) = (&file.source.text[..range.start], &file.source.text[range.end..]);
-    if file.kind().starts_with("jsx") {
+    // Between JSX elements, a space is text.
+    if file.is(ELEMENTS) && replacement.starts_with('<') {
         return replacement.to_owned();
     }
     [gap(before, replacement), replacement, gap(replacement, after)].concat()

@@ -1,11 +1,12 @@
 //! `return-none`: a returned or assigned value, or a new function's whole body, becomes `undefined`.
 
 use super::edits::{replace, untyped, watched};
+use crate::javascript::definitions::definition;
 use crate::javascript::effects::is_pure;
 use crate::javascript::parse::is_typescript;
 use crate::javascript::shapes::{
-    CLASSES, FUNCTIONS, LINKS, bare, binding, calls, has_keyword, is_blank, is_directive, is_nullish, lone_expression,
-    statements,
+    CLASSES, FUNCTIONS, LINKS, TYPES, bare, binding, calls, has_keyword, is_blank, is_directive, is_nullish,
+    lone_expression, statements,
 };
 use crate::mutant::Candidate;
 use crate::operator::Operator;
@@ -78,5 +79,8 @@ pub(super) fn body(function: Node) -> Option<Candidate> {
         false => ("return;", "return;"),
     };
     let place = Place::Spliced(vec![Wrap::at(first.start(), format!("if ({SWITCH}) {exit} "))]);
-    Some(Candidate::new(Operator::EmptyBody, first.start()..last.end(), replacement, place))
+    // A mutant belongs to the function that its focus starts in.
+    let own = all[kept..].iter().find(|&&statement| definition(statement).is_none() && !statement.is(TYPES))?;
+    let candidate = Candidate::new(Operator::EmptyBody, first.start()..last.end(), replacement, place);
+    Some(candidate.focused(own.start()..last.end()))
 }

@@ -6,7 +6,7 @@ use crate::project::{Project, stderr};
 use crate::samples::agree;
 
 pub const FEE: &str = "pub fn fee(total: u32) -> u32 {\n    if total >= 50 {\n        return 0;\n    }\n    5\n}\n";
-const WEAK: &str = "#[test]\nfn fee() { assert_eq!((shop::fee(10), shop::fee(90)), (5, 0)); }\n";
+pub const WEAK: &str = "#[test]\nfn fee() { assert_eq!((shop::fee(10), shop::fee(90)), (5, 0)); }\n";
 pub const STRONG: &str = "#[test]\nfn fee() { assert_eq!((shop::fee(49), shop::fee(50)), (5, 0)); }\n";
 
 fn manifest(name: &str, edition: &str, rest: &str) -> String {
@@ -19,7 +19,7 @@ pub fn package(edition: &str, rest: &str) -> Project {
     project
 }
 
-fn shop(source: &str, tests: &str) -> Project {
+pub fn shop(source: &str, tests: &str) -> Project {
     let project = package("2021", "");
     project.write("src/lib.rs", source).write("tests/fee.rs", tests);
     project

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
 use anyhow::Result;
+use diffy::Line;
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
 
 use super::Earlier;
@@ -19,12 +20,37 @@ pub(super) fn earlier_versions(root: &Path, diff: &[u8]) -> Result<BTreeMap<Stri
     if patches.is_empty() {
         return Err(Misuse("the diff names no file; make it with `git diff`".into()).into());
     }
+    if let Some(fault) = unread(&diff, &patches) {
+        return Err(Misuse(format!("the diff is damaged: {fault}; make it again with `git diff`")).into());
+    }
     let mut earlier = BTreeMap::new();
     // A series of patches may edit one file several times.
     for patch in patches.iter().rev() {
         undo(root, patch, &mut earlier)?;
     }
     Ok(earlier)
+}
+
+/// The parser passes over what it does not know, and a hunk that it passed over would go unjudged.
+fn unread(diff: &[u8], patches: &[FilePatch<[u8]>]) -> Option<&'static str> {
+    let hunks = || patches.iter().filter_map(|patch| patch.patch().as_text()).flat_map(diffy::Patch::hunks);
+    let is_insertion = |line: &&Line<[u8]>| matches!(line, Line::Insert(text) if !text.starts_with(b"++"));
+    let (mut headers, mut insertions, mut in_message) = (0, 0, true);
+    for line in diff.split(|&byte| byte == b'\n') {
+        // The message of a mailed patch may hold anything.
+        in_message =
+            (in_message || line.starts_with(b"From ")) && !line.starts_with(b"diff ") && !line.starts_with(b"--- ");
+        headers += usize::from(!in_message && line.starts_with(b"@@ "));
+        insertions += usize::from(!in_message && line.starts_with(b"+") && !line.starts_with(b"+++"));
+    }
+    let is_hollow = |patch: &FilePatch<[u8]>| {
+        let no_lines = patch.patch().as_text().is_some_and(|text| text.hunks().is_empty());
+        no_lines && patch.operation().is_modify() && patch.old_mode() == patch.new_mode()
+    };
+    if headers > hunks().count() || insertions > hunks().flat_map(|hunk| hunk.lines()).filter(is_insertion).count() {
+        return Some("some of its lines belong to no file or hunk");
+    }
+    patches.iter().any(is_hollow).then_some("it names a file but no edit")
 }
 
 fn undo(root: &Path, patch: &FilePatch<[u8]>, earlier: &mut BTreeMap<String, Earlier>) -> Result<()> {
@@ -68,6 +94,10 @@ fn locate(root: &Path, name: &str) -> Result<String> {
 }
 
 pub(crate) fn without_returns(text: &[u8]) -> Vec<u8> {
-    let ends_line = |at: usize| text[at..].iter().find(|&&byte| byte != b'\r') == Some(&b'\n');
-    text.iter().enumerate().filter(|&(at, &byte)| byte != b'\r' || !ends_line(at)).map(|(_, &byte)| byte).collect()
+    let mut out = Vec::with_capacity(text.len());
+    for &byte in text {
+        while byte == b'\n' && out.pop_if(|last| *last == b'\r').is_some() {}
+        out.push(byte);
+    }
+    out
 }

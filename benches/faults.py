@@ -32,8 +32,8 @@ LONGEST_RUN = 120
 # Mounts a small file system that only this command sees, runs diffmut on it, makes room, and runs it again.
 ON_A_SMALL_DISK = """
 mount -t tmpfs -o size="$2" tmpfs "$1" || exit
-"$3" --format json > "$4"; echo $?
-mount -o remount,size=1g "$1" && "$3" --format json > "$5"; echo $?
+"$3" --no-cache --format json > "$4"; echo $?
+mount -o remount,size=1g "$1" && "$3" --no-cache --format json > "$5"; echo $?
 """
 
 
@@ -63,8 +63,8 @@ class Project:
         own = {"DIFFMUT_CACHE_DIR": self.home / "cache", "TMPDIR": self.home / "tmp", "FAULTS_PROJECT": self.home}
         return kept | GIT_VARIABLES | {key: str(value) for key, value in own.items()}
 
-    def start(self) -> subprocess.Popen[str]:
-        command = [self.diffmut, "--format", "json"]
+    def start(self, may_reuse: bool = False) -> subprocess.Popen[str]:
+        command = [self.diffmut, "--format", "json", *([] if may_reuse else ["--no-cache"])]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, cwd=self.root, env=self.env, text=True, errors="replace", **pipes)
 
@@ -175,7 +175,7 @@ def corrupt(project: Project, chance: random.Random) -> int | None:
         if spoilt is not None:
             path.write_bytes(spoilt)
             path.chmod(mode)
-    return project.finish(project.start(), INCOMPLETE)
+    return project.finish(project.start(may_reuse=chance.random() < 0.5), INCOMPLETE)
 
 
 def run_twice(project: Project, chance: random.Random) -> int | None:

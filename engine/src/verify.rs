@@ -72,9 +72,20 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
     let mut reuse = Reuse::open(workspace, &snapshot, change.as_ref().ok(), options);
     let mut evidence = options.may_reuse.then(|| reuse.recall()).flatten().unwrap_or_else(|| {
         let results = match &change {
-            Ok(change) => run(workspace, &snapshot, change, options, report, &mut reuse).unwrap_or_else(|error| {
-                Results { tests: vec![Tests::Error(format!("{error:#}"))], ..Results::default() }
-            }),
+            Ok(change) => {
+                let seals = workspace.cache.seals(&workspace.root);
+                let mut attempt = || {
+                    run(workspace, &snapshot, change, options, report, &mut reuse).unwrap_or_else(|error| Results {
+                        tests: vec![Tests::Error(format!("{error:#}"))],
+                        ..Results::default()
+                    })
+                };
+                let first = attempt();
+                let went_well = first.obstacles == change.obstacles
+                    && first.tests.iter().all(|tests| matches!(tests, Tests::Passed { .. }));
+                // A damaged copy must not be taken for a fault in the project.
+                if went_well || options.stop.check().is_err() || !seals.discard_broken() { first } else { attempt() }
+            }
             Err(reason) => Results {
                 tests: vec![Tests::Unknown(reason.clone(), None)],
                 obstacles: vec![reason.clone()],

@@ -116,7 +116,7 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-fn slots(home: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(crate) fn slots(home: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     entries(home).filter(|path| path.is_dir() && !path.is_symlink())
 }
 
@@ -135,7 +135,7 @@ fn lock(slot: &Path) -> Result<Option<File>> {
     }
 }
 
-fn remove_if_idle(slot: &Path) -> Result<bool> {
+pub(crate) fn remove_if_idle(slot: &Path) -> Result<bool> {
     let Some(_lock) = lock(slot)? else { return Ok(false) };
     remove(slot)?;
     Ok(true)

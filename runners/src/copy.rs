@@ -141,6 +141,7 @@ impl Drop for Copy {
     fn drop(&mut self) {
         let _ = remove(&self.temporary.folder);
         self.slot.record_size(self.files.size());
+        self.slot.seal();
     }
 }
 

@@ -20,6 +20,7 @@ mod protocol;
 mod python;
 mod run;
 mod rust;
+mod seal;
 mod shim;
 mod stop;
 mod tree;

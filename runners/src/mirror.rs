@@ -183,7 +183,8 @@ impl Mirror {
             });
             let enter = match planned {
                 Some((path, (entry, _))) => intact.insert(path) && matches!(entry, Entry::Folder),
-                None => found.file_name() != BYTECODE && stranger(&path, &metadata)?,
+                None if found.file_name() == BYTECODE && !self.plan.contains_key(&path) => false,
+                None => stranger(&path, &metadata)?,
             };
             if enter {
                 self.survey(&path, intact, stranger)?;

@@ -133,7 +133,8 @@ impl Supervised {
 
     /// Ends one forked run, which the shim has made the leader of a group.
     pub fn end_group(&self, leader: i32) {
-        if let Some(leader) = Pid::from_raw(leader) {
+        // The group 1 stands for every process.
+        if let Some(leader) = (leader > 1).then(|| Pid::from_raw(leader)).flatten() {
             let _ = kill_process_group(leader, Signal::KILL);
         }
     }

@@ -140,7 +140,7 @@ fn follow(
 ) -> Result<(Outcome, bool)> {
     let mut outcome = Outcome::pending();
     let (mut leader, mut done, mut cause) = (None, None, None);
-    let (mut since, mut retrying) = (Instant::now(), false);
+    let (mut since, mut retrying, mut given) = (Instant::now(), false, run.tests.len());
     let (code, alive) = loop {
         let limit = match cause {
             Some(_) => GRACE,
@@ -166,13 +166,18 @@ fn follow(
                 (outcome.loaded, since) = (true, Instant::now());
                 outcome.stray_hits.extend(hits);
             }
-            Event::More => process.send(&MoreTests { tests: observer.more() })?,
+            Event::More => {
+                let tests = observer.more();
+                given += tests.len();
+                process.send(&MoreTests { tests })?;
+            }
             Event::Retry => {
                 retrying = true;
                 let failed = outcome.results.len().saturating_sub(1);
                 process.send(&Retry { switches: observer.retry(failed, &outcome.retries) })?;
             }
             Event::Test(result) if retrying => outcome.retries.push(result),
+            Event::Test(_) if outcome.results.len() == given => bail!("the shim reported more tests than it was given"),
             Event::Test(mut result) => {
                 result.duration = std::mem::replace(&mut since, Instant::now()).elapsed();
                 observer.finished(outcome.results.len(), &result);

@@ -3,13 +3,16 @@
 mod checks;
 mod commands;
 mod environments;
+mod faults;
 mod fence;
+mod fuzz;
 mod gate;
 mod init;
 mod marks;
 mod mcp;
 mod node;
 mod pipelines;
+mod pitfalls;
 mod project;
 mod reports;
 mod reuse;

@@ -241,6 +241,12 @@ fn not_green(command: String, result: PlainResult, confined: bool) -> Option<Tes
         _ if result.no_tests => return Some(Tests::Unknown(NO_TESTS.into(), None)),
         (Some(0), _) => return None,
         (None, _) => "the tests did not end; run them yourself to see where they hang".into(),
+        _ if ["No space left on device", "Disk quota exceeded", "ENOSPC"]
+            .iter()
+            .any(|sign| result.output.text.contains(sign)) =>
+        {
+            "the disk is full; make room, or set DIFFMUT_CACHE_DIR to a folder on another".into()
+        }
         _ if result.could_not_start() => format!("`{command}` cannot be started; check `test_command` in diffmut.toml"),
         (_, Some(line)) if diffmut_runners::confinement_available() => format!(
             "a test may have been refused a write outside its copy (`{}`); if so, add that path to `writable` in diffmut.toml",

@@ -36,7 +36,7 @@ use diffmut_runners::{Cache, Compiler, Overlay, Runner, Test, Tree};
 use self::baseline::Baseline;
 pub(crate) use self::hints::Judgement;
 pub(crate) use self::history::History;
-use self::ledger::{Fate, Ledger};
+use self::ledger::{Fate, Ledger, Phase};
 use self::subject::{Instrumentation, Subject};
 use self::worker::{Worker, in_parallel};
 use crate::change::File;
@@ -215,6 +215,7 @@ fn run(context: &Context, mut workers: Vec<Worker>, tests: &mut Option<Tests>) -
         }
     }
     *tests = ledger.lock().green();
+    anyhow::ensure!(ledger.lock().phase != Phase::Halted, "one worker could not load the tests; run diffmut again");
     sweep::settle(context, &mut workers)?;
     wide::settle(context, &mut workers)?;
     confirm::settle_deferred(context, &mut workers[0])?;

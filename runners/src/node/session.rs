@@ -86,7 +86,10 @@ impl NodeSession {
         }
         self.servers.drain(..(self.servers.len() + 1).saturating_sub(MOST_SERVERS));
         copy.reset(code)?;
-        match Server::start(&self.invocations[invocation].launch(&self.tools, &self.script), stop)? {
+        let Some(command) = self.invocations.get(invocation) else {
+            anyhow::bail!("the test script did not start again")
+        };
+        match Server::start(&command.launch(&self.tools, &self.script), stop)? {
             Ok(server) => self.servers.push((invocation, server)),
             Err(output) => return Ok(Some(output)),
         }

@@ -83,6 +83,7 @@ impl Rust {
         ];
         launch.environment.extend(variables.map(|(name, value)| (name.to_owned(), Some(value))));
         launch.environment.extend(TEST_VARIABLES.iter().map(|(name, value)| (name.to_string(), Some(value.into()))));
+        launch.environment.extend(SNAPSHOT_UPDATES.iter().map(|name| (name.to_string(), None)));
         launch.writable.iter_mut().for_each(|writable| writable.extend(workspace::cargo_caches()));
         Ok(launch)
     }
@@ -91,6 +92,8 @@ impl Rust {
 /// Snapshots are only compared, and random cases are the same each time.
 const TEST_VARIABLES: &[(&str, &str)] =
     &[("INSTA_UPDATE", "no"), ("PROPTEST_RNG_SEED", "0"), ("CARGO_TERM_COLOR", "never")];
+const SNAPSHOT_UPDATES: &[&str] =
+    &["INSTA_FORCE_PASS", "SNAPSHOTS", "TRYBUILD", "TRYCMD", "UPDATE_EXPECT", "UPDATE_GOLDENFILES"];
 
 impl Runner for Rust {
     fn findings(&self) -> Vec<(&'static str, String)> {

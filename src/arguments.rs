@@ -131,6 +131,12 @@ pub struct RunArguments {
     /// Judge only the Kth of N shares of the mutants; `diffmut merge` joins them
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
+    /// Stop at the first confirmed gap
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// Print where the time went, on standard error
+    #[arg(long)]
+    pub timings: bool,
     /// Print a line for every run of tests
     #[arg(short, long)]
     pub verbose: bool,

@@ -21,6 +21,7 @@ pub fn verify(workspace: &Workspace, scope: Scope, run: RunArguments, format: Fo
         workspace.cache.clean(Some(&workspace.root))?;
     }
     let options = Options {
+        fail_fast: run.fail_fast,
         scope,
         jobs: run.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from),
         reference: run.reference,
@@ -32,6 +33,9 @@ pub fn verify(workspace: &Workspace, scope: Scope, run: RunArguments, format: Fo
     let display = ProgressDisplay::new(run.verbose);
     let evidence = diffmut_engine::verify(workspace, &options, &|progress| display.show(progress))?;
     drop(display);
+    if run.timings {
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), terminal::timings(&evidence).as_bytes());
+    }
     present(workspace, &evidence, format)
 }
 

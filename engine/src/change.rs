@@ -1,6 +1,7 @@
 //! A change as far as it is known before anything runs: its files, its mutants and the account of its lines.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use diffmut_mutators::{Account, Analysis, FileChange, LineRange, Mutant, Waiver, analyse};
@@ -18,6 +19,7 @@ const MOST_MUTANTS: usize = 50_000;
 pub(crate) struct Change {
     pub base: Base,
     pub settings: Settings,
+    pub parsing: Duration,
     pub files: Vec<File>,
     /// Why some changed code cannot be judged, each with the next step.
     pub obstacles: Vec<String>,
@@ -79,8 +81,11 @@ impl Change {
         let classifier = Classifier::new(&workspace.root, &settings, snapshot);
         let changed = changed_files(workspace, scope, &base, snapshot, &classifier)?;
         let sources: Vec<_> = changed.iter().filter_map(as_source).collect();
+        let started = Instant::now();
         let mut analyses = analyse(&sources).into_iter();
-        let mut change = Self { base, settings, files: Vec::new(), obstacles: Vec::new(), for_person: Vec::new() };
+        let parsing = started.elapsed();
+        let mut change =
+            Self { base, settings, parsing, files: Vec::new(), obstacles: Vec::new(), for_person: Vec::new() };
         for file in changed {
             let analysis = as_source(&file).and_then(|_| analyses.next().flatten());
             change.add(file, analysis.transpose().map_err(|fault| fault.to_string()));

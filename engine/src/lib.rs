@@ -29,6 +29,7 @@ mod snapshot;
 mod state;
 mod status;
 mod store;
+mod timings;
 mod verify;
 mod weakened;
 mod workspace;
@@ -46,6 +47,7 @@ pub use settings::{FILE as SETTINGS_FILE, Misuse};
 pub use shard::{Shard, merge};
 pub use status::{Freshness, Standing, status, status_apart_from, uncommitted_code};
 pub use store::{Store, write_atomically};
+pub use timings::{Phase, Timings};
 pub use verify::{Options, verify};
 pub use workspace::Workspace;
 

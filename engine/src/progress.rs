@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
+use crate::timings::Phase;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Progress {
+    Entered(Phase),
     /// A step with nothing to count.
     Step(&'static str),
     Tested {

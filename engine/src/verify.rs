@@ -24,6 +24,7 @@ use crate::settings::{Misuse, Settings};
 use crate::shard::Shard;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
+use crate::timings::{Phase, Stopwatch};
 use crate::weakened::{Comparison, Lost, Scene};
 use crate::workspace::Workspace;
 
@@ -37,6 +38,8 @@ pub struct Options {
     pub shard: Option<Shard>,
     /// Whether an earlier run's results may stand for this one.
     pub may_reuse: bool,
+    /// Whether to stop at the first gap.
+    pub fail_fast: bool,
     pub stop: Stop,
 }
 
@@ -55,12 +58,16 @@ struct Results {
 /// Whatever goes wrong becomes part of the evidence, except wrong usage and a store that cannot be written.
 pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Result<Evidence> {
     let (started_at, clock) = (SystemTime::now(), Instant::now());
+    let stopwatch = Stopwatch::start();
+    let report: Report =
+        &|progress| if let Progress::Entered(phase) = progress { stopwatch.enter(phase) } else { report(progress) };
     report(Progress::Step("reading the change"));
     let snapshot = Snapshot::take(workspace)?;
     let mut change = match Change::read(workspace, &options.scope, &snapshot) {
         Err(error) if error.is::<Misuse>() => return Err(error),
         other => other.map_err(|error| format!("{error:#}")),
     };
+    change.iter().for_each(|change| stopwatch.credit(Phase::Parsing, change.parsing));
     if let (Ok(change), Some(shard)) = (&mut change, options.shard) {
         shard.narrow(change);
     }
@@ -98,10 +105,12 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
         // After the mutants, since a command may edit the files that the copies are made from.
         let runs = Runs { root: &workspace.root, settings: &change.settings, stop: &options.stop };
         for check in &planned {
+            report(Progress::Entered(Phase::DeclaredChecks));
             report(Progress::Step("running the declared checks"));
             evidence.checks.push(runs.check(check));
         }
     }
+    report(Progress::Entered(Phase::Scope));
     (evidence.plan.added, evidence.settings_changes) = (added, edited);
     options.shard.inspect(|shard| shard.mark(&mut evidence, workspace, &snapshot));
     evidence.workspace = WorkspaceRecord {
@@ -114,6 +123,7 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
         },
         changed_during_run: snapshot.differences(&Snapshot::take(workspace)?),
     };
+    evidence.timings = stopwatch.stop();
     conclude(&mut evidence, started_at, clock)?;
     store.save(&evidence, &snapshot.manifest)?;
     reuse.remember(&evidence, &planned);
@@ -142,6 +152,7 @@ fn run(
     report: Report,
     reuse: &mut Reuse,
 ) -> Result<Results> {
+    report(Progress::Entered(Phase::Copies));
     let projects = Projects::survey(workspace, snapshot, &change.settings);
     let tree = tree(workspace, snapshot, &change.settings)?;
     let mut history = History::load(workspace.memory("killers.json")?);
@@ -282,6 +293,7 @@ fn assemble(workspace: &Workspace, change: Option<&Change>, mut results: Results
         files,
         waivers: change.map(Change::waiver_records).unwrap_or_default(),
         notes: results.notes,
+        timings: Default::default(),
         settings_changes: Vec::new(),
         shard: None,
         sources,

@@ -135,6 +135,7 @@ impl Server {
         let mut run = std::pin::pin!(work(request.path.clone(), move |workspace| {
             let jobs = std::thread::available_parallelism().map_or(1, usize::from);
             let options = Options {
+                fail_fast: false,
                 scope: request.scope()?,
                 jobs,
                 reference: false,

@@ -87,6 +87,10 @@ impl Copy {
         self.instrumented.iter_mut().for_each(|(_, content)| *content = [content, text].concat().into());
     }
 
+    pub fn fill(&mut self) -> Result<()> {
+        self.reset(Code::Switched(&[]))
+    }
+
     /// Undoes whatever the last run did, and puts `code` in place.
     pub(crate) fn reset(&mut self, code: Code) -> Result<()> {
         let wanted = match code {

@@ -1,4 +1,4 @@
-//! The two reasons to stop early, which every wait looks at.
+//! The reasons to stop early, which every wait looks at.
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,12 +12,14 @@ pub(crate) const GLANCE: Duration = Duration::from_millis(40);
 pub struct Stop {
     deadline: Option<Instant>,
     interrupted: Arc<AtomicBool>,
+    has_gap: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stopped {
     BudgetSpent,
     Interrupted,
+    FirstGap,
 }
 
 impl Stop {
@@ -29,9 +31,15 @@ impl Stop {
         self.interrupted.store(true, Ordering::Relaxed);
     }
 
+    pub fn found_gap(&self) {
+        self.has_gap.store(true, Ordering::Relaxed);
+    }
+
     pub fn check(&self) -> Result<(), Stopped> {
         if self.interrupted.load(Ordering::Relaxed) {
             Err(Stopped::Interrupted)
+        } else if self.has_gap.load(Ordering::Relaxed) {
+            Err(Stopped::FirstGap)
         } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             Err(Stopped::BudgetSpent)
         } else {
@@ -44,6 +52,7 @@ impl fmt::Display for Stopped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::BudgetSpent => "the time budget was spent; raise --budget or leave it out",
+            Self::FirstGap => "the run stopped at its first gap; leave out --fail-fast to see them all",
             Self::Interrupted => "the run was interrupted; run diffmut again",
         })
     }

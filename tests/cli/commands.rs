@@ -181,3 +181,24 @@ fn the_manual_names_every_operator_and_only_paths_that_exist() {
         }
     }
 }
+
+#[test]
+fn fail_fast_stops_at_the_first_gap() {
+    let project = Project::weak();
+    project.write("shop/fees.py", format!("{}\ndef tax(total):\n    return total // 10\n", crate::project::FEE));
+    let evidence = project.verify(&["--fail-fast", "--jobs", "1"]);
+    assert_eq!((evidence.verdict(), evidence.missed()), ("fail", vec![7]));
+    assert!(evidence.says("--fail-fast") && !evidence.with_status(&["unknown"]).is_empty());
+}
+
+#[test]
+fn timings_add_up_to_the_run() {
+    let output = Project::weak().diffmut(&["--timings", "--format", "json"]);
+    let evidence: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let phases = evidence["timings"]["phasesMs"].as_object().unwrap();
+    let names: Vec<_> = phases.keys().collect();
+    assert_eq!(names[..6], ["scope", "parsing", "copies", "baseline", "mutants", "confirmation"]);
+    let sum: u64 = phases.values().map(|ms| ms.as_u64().unwrap()).sum();
+    assert!(sum <= evidence["durationMs"].as_u64().unwrap() && phases["baseline"] != 0);
+    assert!(stderr(&output).contains("idle cores"));
+}

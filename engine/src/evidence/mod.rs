@@ -61,6 +61,8 @@ pub struct Evidence {
     pub shard: Option<ShardRecord>,
     #[serde(default)]
     pub sources: Vec<SourceRecord>,
+    #[serde(default)]
+    pub timings: crate::Timings,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -15,6 +15,7 @@ use super::worker::Worker;
 use super::{Context, explore, order};
 use crate::checks::{ALL_SKIPPED, NO_TESTS, Tests};
 use crate::progress::Progress;
+use crate::timings;
 
 /// A test that is silent for this long is taken to hang.
 const TEST_LIMIT: Duration = Duration::from_secs(15 * 60);
@@ -89,6 +90,10 @@ pub(super) fn unhurried<'a>(worker: &Worker, code: Code<'a>, start: Start) -> Ru
 
 /// Loads the tests, and runs test files until none is left to take.
 pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
+    worker.copy.fill()?;
+    if context.ledger.lock().phase == Phase::Baseline {
+        (context.task.report)(Progress::Entered(timings::Phase::Baseline));
+    }
     let (ledger, started) = (&context.ledger, Instant::now());
     let collection = worker.session.collect(&mut worker.copy, &context.task.options.stop)?;
     if let Err(output) = &collection {

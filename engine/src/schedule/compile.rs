@@ -12,6 +12,7 @@ use super::hints::Judgement;
 use super::subject::{Instrumentation, Subject};
 use crate::evidence::Status;
 use crate::progress::Progress;
+use crate::timings::Phase;
 
 /// After this many builds, a complaint withdraws all of a function and no longer one site; after twice as many, all.
 const PATIENCE: usize = 5;
@@ -33,6 +34,7 @@ pub(super) fn build<'a>(
     compiler: &dyn Compiler,
     retreat: &mut Retreat,
 ) -> Result<Option<(Instrumentation<'a>, Build)>> {
+    (task.report)(Progress::Entered(Phase::Build));
     (task.report)(Progress::Step("building"));
     for round in 0..=PATIENCE * 2 {
         let instrumentation = Instrumentation::of(task.files, retreat, &|path| !compiler.runs_at_build_time(path));
@@ -155,6 +157,7 @@ pub(super) fn unviable(
     compiler: &dyn Compiler,
     mut doubtful: Vec<&Subject>,
 ) -> Result<HashMap<String, String>> {
+    (task.report)(Progress::Entered(Phase::Build));
     let mut proven = HashMap::new();
     while !doubtful.is_empty() {
         let mut functions = HashSet::new();

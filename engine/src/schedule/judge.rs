@@ -10,11 +10,13 @@ use diffmut_runners::{Ending, OnFailure, Start};
 use super::Context;
 use super::confirm::{Finding, Suspicion};
 use super::ledger::{Fate, MutantId, Phase, State};
+use super::subject::Subject;
 use super::suite::{Needs, TestId, Trust};
 use super::sweep::{Echo, Unmet};
 use super::trial::{How, Manner, Variant};
 use super::worker::Worker;
 use crate::progress::Progress;
+use crate::timings;
 
 /// While the baseline runs, a mutant meets no more tests than this, so that its worker is soon free again.
 const EARLY_TESTS: usize = 8;
@@ -67,6 +69,7 @@ impl Context<'_> {
     /// Mutants that may take long go first, so that no worker is left with one at the end.
     fn next_mutant(&self, state: &mut State) -> Option<MutantId> {
         if !std::mem::replace(&mut state.queue_sorted, true) {
+            (self.task.report)(Progress::Entered(timings::Phase::Mutants));
             let suite = &state.suite;
             let risk = |&mutant: &MutantId| match self.subjects[mutant].switch {
                 Some(switch) if !suite.runs_on_load(switch) => {
@@ -75,7 +78,13 @@ impl Context<'_> {
                 }
                 _ => None,
             };
-            state.queue.make_contiguous().sort_by_cached_key(risk);
+            // What no test reaches, then what none has killed before, is the likeliest to be a gap.
+            let promise = |&mutant: &MutantId| {
+                let Subject { switch, mutant, .. } = &self.subjects[mutant];
+                let is_reached = switch.is_none_or(|switch| suite.was_reported(switch.site));
+                (is_reached, self.history.killer(&mutant.id).is_some())
+            };
+            state.queue.make_contiguous().sort_by_cached_key(|mutant| (promise(mutant), risk(mutant)));
         }
         state.queue.pop_front()
     }
@@ -102,6 +111,11 @@ impl Context<'_> {
             (Fate::Survived | Fate::Uncovered, Some(guard)) => Fate::Elsewhere(guard.cause.clone()),
             (fate, _) => fate,
         };
+        // A type error may yet close a gap.
+        let is_gap = matches!(state.fates[mutant], Fate::Survived | Fate::Uncovered) && !state.suite.checks_types;
+        if is_gap && self.task.options.fail_fast && !self.task.aside {
+            self.task.options.stop.found_gap();
+        }
         if state.phase == Phase::Green {
             let done = state.fates.iter().filter(|fate| fate.is_settled()).count();
             (self.task.report)(Progress::Judged { done, total: state.fates.len() });

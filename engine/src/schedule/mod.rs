@@ -43,6 +43,7 @@ use crate::change::File;
 use crate::checks::Tests;
 use crate::evidence::Status;
 use crate::progress::{Progress, Report};
+use crate::timings;
 use crate::verify::{Options, explain};
 
 /// One project's share of a run.
@@ -180,6 +181,7 @@ fn attempt<'a>(
     jobs: usize,
 ) -> Option<Outcome> {
     let context = Context { task, ledger: Ledger::new(subjects.len()), subjects, history };
+    (task.report)(Progress::Entered(timings::Phase::Copies));
     (task.report)(Progress::Step("loading the tests"));
     let useful = context.subjects.len().max(if instrumented.is_some() { task.test_files } else { 0 });
     let open = |_| Worker::open(task, instrumented.clone());
@@ -218,6 +220,7 @@ fn run(context: &Context, mut workers: Vec<Worker>, tests: &mut Option<Tests>) -
     anyhow::ensure!(ledger.lock().phase != Phase::Halted, "one worker could not load the tests; run diffmut again");
     sweep::settle(context, &mut workers)?;
     wide::settle(context, &mut workers)?;
+    (context.task.report)(Progress::Entered(timings::Phase::Confirmation));
     confirm::settle_deferred(context, &mut workers[0])?;
     closing::control_killers(context, &mut workers)?;
     types::settle(context, &mut workers[0])?;

@@ -10,6 +10,7 @@ mod report;
 mod review;
 mod standing;
 pub(crate) mod text;
+mod timings;
 
 pub use self::doctor::diagnosis;
 pub(crate) use self::finding::{gap_in_a_line, proof};
@@ -22,3 +23,4 @@ pub use self::report::report;
 pub use self::review::{increment, red, sections, titles};
 pub use self::standing::{plan, status, status_document};
 pub use self::text::error;
+pub use timings::timings;

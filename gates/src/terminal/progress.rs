@@ -28,7 +28,7 @@ fn step(progress: &Progress) -> Option<(&'static str, Option<(usize, usize)>)> {
         Progress::Step(step) => Some((step, None)),
         Progress::Tested { done, total } => Some(("running the tests", Some((done, total)))),
         Progress::Judged { done, total } => Some(("judging mutants", Some((done, total)))),
-        Progress::Ran { .. } => None,
+        Progress::Entered(_) | Progress::Ran { .. } => None,
     }
 }
 

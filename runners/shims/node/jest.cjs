@@ -59,7 +59,8 @@ module.exports = class Runner {
     const contexts = [...new Set(found.map((test) => test.context))];
     if (!contexts.every(({ config }) => config.testRunner.includes("jest-circus"))) throw new Error("not jest-circus");
     const ours = [false, true].map(
-      (cautious) => new Map(contexts.map((context) => [context, { ...context, config: adapted(context.config, cautious) }])),
+      (cautious) =>
+        new Map(contexts.map((context) => [context, { ...context, config: adapted(context.config, cautious) }])),
     );
     const nameOf = (/** @type {any} */ { config }) => (contexts.length > 1 ? (config.displayName?.name ?? "") : "");
     const realms = found.map((test) => ({ file: test.path, project: nameOf(test.context), kind: "" }));
@@ -75,8 +76,11 @@ module.exports = class Runner {
       if (testExecError) run.fail(testExecError);
     });
     while ((run = circus.current = Run.next())) {
-      const isWanted = (/** @type {any} */ test) => test.path === run.file && nameOf(test.context) === run.request.project;
-      const tests = found.filter(isWanted).map((test) => ({ ...test, context: ours[Number(run.request.cautious)].get(test.context) }));
+      const isWanted = (/** @type {any} */ test) =>
+        test.path === run.file && nameOf(test.context) === run.request.project;
+      const tests = found
+        .filter(isWanted)
+        .map((test) => ({ ...test, context: ours[Number(run.request.cautious)].get(test.context) }));
       run.catchStrays(0);
       await this.usual.runTests(tests, watcher, { serial: true });
       run.request.drain = "no";

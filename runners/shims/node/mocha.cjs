@@ -17,12 +17,19 @@ const exit = process.exit.bind(process);
 const program = process.argv[1];
 const folder = program.slice(0, program.lastIndexOf("/node_modules/mocha/") + "/node_modules/mocha/".length);
 const Mocha = require(["lib/mocha.js", "lib/mocha.cjs"].map((file) => join(folder, file)).find(existsSync) ?? folder);
-const OVERRIDES = { reporter: function Silent() {}, bail: false, forbidPending: false, failZero: false, parallel: false };
+const OVERRIDES = {
+  reporter: function Silent() {},
+  bail: false,
+  forbidPending: false,
+  failZero: false,
+  parallel: false,
+};
 /** Test files that others may rely on: they declare no test, or hooks for all. @type {Map<string, boolean>} */
 const isSetUp = new Map();
 
 /** A run of its own, with the files of `--require` loaded anew. @param {any} first @param {Run} run */
 async function renew(first, run) {
+  /** @type {any[]} */
   const plugins = [];
   const fromProject = createRequire(join(process.cwd(), "package.json"));
   for (const name of [first.options.require ?? []].flat()) {

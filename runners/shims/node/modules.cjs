@@ -21,7 +21,7 @@ function forgetRequired(root, imported = []) {
   const own = Object.keys(require.cache).filter((file) => isOwn(root, file) && !file.endsWith(".node"));
   const stuck = own.find((file) => !imported.includes(file) && isModuleNamespaceObject(require.cache[file]?.exports));
   own.forEach((file) => delete require.cache[file]);
-  module.children.length = 0;
+  require.cache[__filename]?.children.splice(0);
   return stuck ? `${stuck} cannot be loaded again` : null;
 }
 

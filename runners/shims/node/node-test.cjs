@@ -99,15 +99,19 @@ prototype.run = function () {
   } else if (entry) {
     run.begin(entry);
     // This starts the next test, so the result is taken first.
-    const { postRun } = this;
-    this.postRun = (/** @type {unknown} */ error) => {
-      this.postRun = postRun;
-      conclude(this, entry);
-      return this.postRun(error);
-    };
+    beforePostRun(this, () => conclude(this, entry));
   }
   return counted(() => runTest.call(this));
 };
+
+/** @param {any} test @param {() => void} work */
+function beforePostRun(test, work) {
+  test.postRun = (/** @type {unknown} */ error) => {
+    delete test.postRun;
+    work();
+    test.postRun(error);
+  };
+}
 
 /** @param {any} test @param {any} entry */
 function conclude(test, entry) {
@@ -124,7 +128,11 @@ async function testsEnd() {
   process.once("beforeExit", drain);
   const isIdle = () => active === 0 && [...own.keys()].every((test) => test.finished);
   do await nextTurn();
-  while (!drained && !(isIdle() && (run.isComplete() || forced)) && (await new Promise((done) => (wake = () => done(1)))));
+  while (
+    !drained &&
+    !(isIdle() && (run.isComplete() || forced)) &&
+    (await new Promise((done) => (wake = () => done(1))))
+  );
   process.off("beforeExit", drain);
   if (isIdle()) return;
   run.spent = "a test is still waiting";

@@ -102,7 +102,10 @@ class Run {
     if (request.watchMatches) hangs.watchMatches(globalThis);
     /** The timers by which the runner limits the running test. */
     this.ownTimers = 1;
-    this.stopWatching = hangs.watchWaits(() => (this.isOverdue() && !surroundings.hasHiddenWork() ? this.ownTimers : undefined), () => this.expire());
+    this.stopWatching = hangs.watchWaits(
+      () => (this.isOverdue() && !surroundings.hasHiddenWork() ? this.ownTimers : undefined),
+      () => this.expire(),
+    );
     this.since = clock();
   }
 

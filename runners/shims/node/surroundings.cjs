@@ -26,7 +26,9 @@ function propertiesOf(holder) {
   // What starts with an underscore in a stream or in `process` is Node's own state.
   const isState = holder === host || holder === host.stdout || holder === host.stderr;
   const isWatched = (/** @type {PropertyKey} */ key) =>
-    typeof key === "string" ? !(isState && key.startsWith("_")) : !isState && !/^Symbol\((undici|nodejs)\./.test(String(key));
+    typeof key === "string"
+      ? !(isState && key.startsWith("_"))
+      : !isState && !/^Symbol\((undici|nodejs)\./.test(String(key));
   const keys = ownKeys(holder).filter(isWatched);
   const pairs = keys.map((key) => /** @type {const} */ ([key, getOwnPropertyDescriptor(holder, key) ?? {}]));
   return new Map(isState ? pairs.filter(([, { value }]) => typeof value !== "number") : pairs);

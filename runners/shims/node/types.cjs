@@ -33,7 +33,12 @@ function tsc({ program, words, folder }) {
   const { options } = ts.parseCommandLine(words);
   const named = resolve(folder, options.project ?? ".");
   const path = named.endsWith(".json") ? named : join(named, "tsconfig.json");
-  const parsed = ts.parseJsonConfigFileContent(ts.readConfigFile(path, ts.sys.readFile).config, ts.sys, dirname(path), options);
+  const parsed = ts.parseJsonConfigFileContent(
+    ts.readConfigFile(path, ts.sys.readFile).config,
+    ts.sys,
+    dirname(path),
+    options,
+  );
   /** @type {Map<string, string>} */
   const texts = new Map();
   const service = ts.createLanguageService({
@@ -44,7 +49,8 @@ function tsc({ program, words, folder }) {
     getDefaultLibFileName: ts.getDefaultLibFilePath,
     getScriptFileNames: () => parsed.fileNames,
     getScriptVersion: (/** @type {string} */ file) => texts.get(file) ?? "",
-    getScriptSnapshot: (/** @type {string} */ file) => ts.ScriptSnapshot.fromString(texts.get(file) ?? ts.sys.readFile(file) ?? ""),
+    getScriptSnapshot: (/** @type {string} */ file) =>
+      ts.ScriptSnapshot.fromString(texts.get(file) ?? ts.sys.readFile(file) ?? ""),
   });
   return (file, text) => {
     texts.set(file, text);

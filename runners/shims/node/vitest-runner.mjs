@@ -26,7 +26,11 @@ const titles = (task) => (task && task !== task.file ? [...titles(task.suite), t
 const isSkipped = (task) => Boolean(task) && (task.mode === "skip" || task.mode === "todo" || isSkipped(task.suite));
 /** @param {any} suite @returns {unknown} */
 const errorOutsideTests = (suite) =>
-  suite.result?.errors?.[0] ?? suite.tasks.filter((/** @type {any} */ task) => task.tasks).map(errorOutsideTests).find(Boolean);
+  suite.result?.errors?.[0] ??
+  suite.tasks
+    .filter((/** @type {any} */ task) => task.tasks)
+    .map(errorOutsideTests)
+    .find(Boolean);
 
 /** Skips the tests that are not wanted, and repeats the others for their spare turns. @param {any} suite */
 function select(suite) {
@@ -83,7 +87,8 @@ export default class Runner extends (vitest.TestRunner ?? vitest.VitestTestRunne
     const loader = this.moduleRunner?.evaluator ?? this.__vitest_executor;
     const name = loader.runExternalModule ? "runExternalModule" : "interopedImport";
     const load = loader[name].bind(loader);
-    loader[name] = (/** @type {string} */ id) => (id.startsWith("node:") ? load(id) : importExternal(id, () => load(id)));
+    loader[name] = (/** @type {string} */ id) =>
+      id.startsWith("node:") ? load(id) : importExternal(id, () => load(id));
   }
 
   /** @param {string[]} paths */

@@ -5,7 +5,7 @@ mod support;
 use support::{change, described};
 
 fn undone(form: &str, old: &str, new: &str) -> Vec<String> {
-    let with = |kind| format!("from typing import InitVar, Literal, Mapped\n{}\n", form.replace('T', kind));
+    let with = |kind| format!("from typing import InitVar, Literal, Mapped, g\n{}\n", form.replace('T', kind));
     described(&change(&with(old), &with(new))).into_iter().filter(|mutant| mutant.starts_with("undo")).collect()
 }
 
@@ -43,4 +43,14 @@ fn any_other_type_and_any_respelling_is_no_change() {
     for (old, new) in [("Optional[List[int]]", "None | list[int]"), ("t.Union[int, str]", "str | int"), ("'B'", "B")] {
         assert!(change(&MODEL.replace('T', old), &MODEL.replace('T', new)).mutants.is_empty(), "{new}");
     }
+}
+
+#[test]
+fn a_cast_and_a_packages_account_of_itself_get_no_undo() {
+    assert!(undone("x = T", "g()", "cast(int, g())").is_empty());
+    assert_eq!(undone("x = T", "g()", "cast(g(), Integer)").len(), 1);
+    let version =
+        "def __getattr__(name):\n    if name == '__version__':\n        return g()\n    raise AttributeError(name)\n";
+    assert!(change("", &format!("__credits__ = ['a']\n{version}")).mutants.is_empty());
+    assert!(!change("", &version.replace("__version__", "rate")).mutants.is_empty());
 }

@@ -202,6 +202,22 @@ fn a_lost_assertion_points_at_the_nearest_function_behind_it() {
 }
 
 #[test]
+fn beside_a_change_of_the_code_reworded_tests_bring_few_functions() {
+    let each = |form: &str| (0..100).map(|number| form.replace('N', &number.to_string())).collect::<String>();
+    let (old, source) = (each("def test_N():\n    assert fN() == 1\n"), each("def fN():\n    return 1\n"));
+    for (new, expected) in [(old.replace("== 1", "is 1"), 20), (old.replace("assert ", "_ = "), 75)] {
+        let (path, old, new) = ("test_f.py", old.as_bytes(), new.as_bytes());
+        let change = TestChange { old_path: path, new_path: path, old: Some(old), new: Some(new), is_source: false };
+        let survey = Survey::new(vec![
+            Member { path: path.into(), bytes: old.into(), is_source: false },
+            Member { path: "f.py".into(), bytes: source.clone().into(), is_source: true },
+        ]);
+        let reach = survey.reach(&survey.doubted(&losses(&[change], false)), false);
+        assert_eq!((reach.functions["f.py"].len(), reach.left_out), (expected, 100 - expected));
+    }
+}
+
+#[test]
 fn earlier_tests_are_fitted_to_the_present_code() {
     let new = "pub fn fee() -> u8 { 6 }\n#[test]\nfn new() {}\n";
     let grafted = with_earlier_tests("lib.rs", RUST.as_bytes(), new.as_bytes()).unwrap();

@@ -27,10 +27,12 @@ impl Suspicion<'_> {
         (task.report)(Progress::Step("running the earlier tests"));
         let mut doubts = Doubts::default();
         if self.reach.left_out > 0 {
-            let functions = counted(self.reach.left_out, "function");
-            doubts
-                .obstacles
-                .push(format!("the edited tests call too much code to compare, by {functions}; split the change"));
+            let fact =
+                format!("the edited tests call {} past what is compared", counted(self.reach.left_out, "function"));
+            match self.scene.is_strict() {
+                true => doubts.obstacles.push(format!("{fact}; split the change")),
+                false => doubts.notes.push(fact),
+            }
         }
         let (all, mut outcome) = (self.doubted.tests.keys().cloned().collect::<Vec<_>>(), None);
         for _ in 0..MOST_ATTEMPTS {
@@ -104,7 +106,10 @@ impl Suspicion<'_> {
         let runner = EarlierRunner {
             inner: focused.as_deref().unwrap_or(task.runner),
             selection: selection.clone(),
-            blames_tests: &|error, built| self.without_faulty(std::slice::from_ref(error), built).next().is_some(),
+            blames_tests: &|error, built| {
+                error.places.first().is_some_and(|(path, _)| self.test_files.contains(path))
+                    || self.without_faulty(std::slice::from_ref(error), built).next().is_some()
+            },
         };
         let report = |progress| {
             if matches!(progress, Progress::Ran { .. }) {

@@ -139,6 +139,14 @@ fn quiet(expression: &Expr) -> Option<&'static str> {
     }
 }
 
+fn is_identity(condition: &Expr) -> bool {
+    match condition {
+        Expr::MethodCall(call) => call.method == "ptr_eq",
+        Expr::Call(call) => names(&call.func).concat().replace('_', "").ends_with("ptreq"),
+        _ => false,
+    }
+}
+
 fn quiet_macro(call: &syn::Macro) -> Option<&'static str> {
     match last_name(&call.path).as_str() {
         name if LOGGING.contains(&name) => Some("logging"),
@@ -272,6 +280,14 @@ impl Visit<'_> for Facts {
                 self.loop_bodies.push(entry(body))
             }
             Expr::ForLoop(repetition) => self.loop_bodies.push(entry(&repetition.body)),
+            // A shortcut for a value that is compared with itself.
+            Expr::If(branch)
+                if branch.else_branch.is_none()
+                    && is_identity(&branch.cond)
+                    && names(&branch.then_branch).iter().any(|name| name == "Equal" || name == "true") =>
+            {
+                self.noise.push((span(branch), "tuning"));
+            }
             Expr::Const(block) => self.constant(block),
             Expr::Macro(call) => self.noise.extend(quiet_macro(&call.mac).map(|rule| (span(call), rule))),
             Expr::Call(call) if matches!(&*call.func, Expr::Path(callee) if last_name(&callee.path) == "with_capacity") =>

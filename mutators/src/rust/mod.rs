@@ -76,9 +76,21 @@ fn with_tree<T: Send>(
     })
 }
 
+/// A chain of operators or calls nests as brackets do, though it has none.
 fn is_too_deep(tokens: proc_macro2::TokenStream, room: usize) -> bool {
-    let inside = |token| matches!(token, proc_macro2::TokenTree::Group(group) if room == 0 || is_too_deep(group.stream(), room - 1));
-    tokens.into_iter().any(inside)
+    use proc_macro2::{Delimiter, TokenTree};
+    let mut signs = 0;
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => {
+            signs = if group.delimiter() == Delimiter::Brace { 0 } else { signs };
+            room == 0 || is_too_deep(group.stream(), room - 1)
+        }
+        TokenTree::Punct(sign) => {
+            signs = if [',', ';', '#'].contains(&sign.as_char()) { 0 } else { signs + 1 };
+            signs > DEEPEST * 4
+        }
+        _ => false,
+    })
 }
 
 fn span(node: &impl Spanned) -> Range<usize> {

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
-use super::read;
 use super::sketch::Sketch;
+use super::{Role, read};
 use crate::analysis::FileChange;
 use crate::language::Parsed;
 use crate::outline::Unit;
 
 const DEFINING: &[&str] =
     &["def", "class", "fn", "struct", "enum", "trait", "const", "static", "type", "function", "let", "mod"];
+const FAILING_BODY: &str = "{ panic!() }";
 
 /// A source file as it is, with the inline tests that it had. `None` if those are the same.
 pub fn with_earlier_tests(path: &str, old: &[u8], new: &[u8]) -> Option<Vec<u8>> {
@@ -47,10 +48,14 @@ pub fn without_code_at(
     let (dialect, parsed) = read(path, file)?;
     let mut text = parsed.source.text.clone();
     let pieces = Sketch::of_parsed(dialect, &parsed, is_source).pieces;
-    pieces
-        .iter()
-        .filter(|piece| faulty.contains(&piece.full_name))
-        .for_each(|piece| blank(&mut text, piece.range.clone()));
+    for piece in pieces.iter().rev().filter(|piece| faulty.contains(&piece.full_name)) {
+        // A helper keeps its header if it can, since a trait or another test may need that.
+        let body = text[piece.range.clone()].find('{').map(|at| piece.range.start + at..piece.range.end);
+        match body.filter(|body| piece.role != Role::Test && text[body.clone()] != *FAILING_BODY) {
+            Some(body) => text.replace_range(body, FAILING_BODY),
+            None => blank(&mut text, piece.range.clone()),
+        }
+    }
     (!faulty.is_empty()).then(|| parsed.source.encode(&text))
 }
 

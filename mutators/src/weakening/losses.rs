@@ -29,12 +29,14 @@ pub struct TestChange<'a> {
 /// A file, and a test in it.
 pub type TestName = (String, String);
 /// Ever wider sets of names, of which the first that holds a function says what a lost assertion was about.
-type Trail = Vec<BTreeSet<String>>;
+pub(super) type Trail = Vec<BTreeSet<String>>;
 
 /// What may check less than it did.
 #[derive(Debug, Default)]
 pub struct Losses {
     pub tests: BTreeMap<TestName, Trail>,
+    /// Those of `tests` that have as many assertions and cases as before.
+    pub reworded: BTreeSet<TestName>,
     /// Tests that have lost nothing if their heirs, named second, still run here.
     pub unless_run: Vec<(TestName, TestName)>,
     /// Helpers, tables, data files and modules, which bear on the tests that name them or are named so.
@@ -89,6 +91,8 @@ pub fn losses(files: &[TestChange], strictly: bool) -> Losses {
                     conditionally = Some((version.path, heir));
                 } else if gained.is_empty() && !strictly {
                     trail = sources_of(&lost, piece);
+                    let test = (old.path.to_owned(), piece.name.clone());
+                    losses.reworded.extend(checks_as_much(piece, heir).then_some(test));
                 }
             }
             let test = (old.path.to_owned(), piece.name.clone());
@@ -132,6 +136,15 @@ fn live(sketch: &Sketch) -> impl Iterator<Item = &Piece> {
 
 fn runs_alike((old, piece): (&Version, &Piece), (new, heir): (&Version, &Piece)) -> bool {
     heir.role == piece.role && (piece.role == Role::Function || is_found_alike(old.path, new.path))
+}
+
+fn checks_as_much(piece: &Piece, heir: &Piece) -> bool {
+    let checks = |piece: &Piece| piece.statements.iter().filter(|statement| statement.checks()).count();
+    let cases = |piece: &Piece| -> usize {
+        let tables = piece.statements.iter().filter(|statement| statement.is_table() && !statement.asserts());
+        tables.map(|table| table.words.len()).sum()
+    };
+    checks(heir) >= checks(piece) && cases(heir) >= cases(piece)
 }
 
 fn silencers<'a>(sketch: &'a Sketch, piece: &'a Piece) -> Vec<&'a Statement> {

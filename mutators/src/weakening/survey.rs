@@ -7,12 +7,16 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::Role;
-use super::losses::Losses;
+use super::losses::{Losses, Trail};
 use super::sketch::{Piece, Sketch, Statement, address, is_string, names};
 
-/// Bounds on the statements to mutate: of the functions that the tests name, and with those that these call in turn.
+/// Bounds on the statements to mutate when tests changed alone: of the functions that they name, and with those that
+/// these call in turn.
 const MOST_DIRECT: usize = 2000;
 const MOST_IN_ALL: usize = 120;
+/// The same beside a change of the code: for tests that check less, and with those that only check otherwise.
+const MOST_FOR_LOSSES: usize = 150;
+const MOST_FOR_EDITS: usize = 40;
 
 /// A file of the project, with the tests as they were and the code as it is.
 pub struct Member {
@@ -31,10 +35,9 @@ pub struct Survey {
 pub struct Doubted {
     /// By file. A file with no name is in doubt throughout.
     pub tests: BTreeMap<String, BTreeSet<String>>,
-    /// The names in those that are in doubt throughout.
-    names: BTreeSet<String>,
-    /// For each that only lost assertions, ever wider sets of its names, up to all.
-    trails: Vec<Vec<BTreeSet<String>>>,
+    /// For each, ever wider sets of its names, up to all.
+    shrunk: Vec<Trail>,
+    reworded: Vec<Trail>,
 }
 
 #[derive(Debug, Default)]
@@ -43,6 +46,27 @@ pub struct Reach {
     pub functions: BTreeMap<String, BTreeSet<String>>,
     /// How many functions that the tests name were past the bound.
     pub left_out: usize,
+    statements: usize,
+}
+
+impl Reach {
+    /// Gives those that were new and within the bound, which the first is excused from.
+    fn take<'a>(&mut self, functions: Vec<Found<'a>>, bound: usize) -> Vec<&'a Piece> {
+        let mut taken = Vec::new();
+        for (member, function) in functions {
+            if self.functions.get(&member.path).is_some_and(|names| names.contains(&function.full_name)) {
+                continue;
+            }
+            if self.statements + function.statements.len() > if self.statements == 0 { MOST_DIRECT } else { bound } {
+                self.left_out += 1;
+                continue;
+            }
+            self.functions.entry(member.path.clone()).or_default().insert(function.full_name.clone());
+            self.statements += function.statements.len();
+            taken.push(function);
+        }
+        taken
+    }
 }
 
 type Found<'a> = (&'a Member, &'a Piece);
@@ -92,10 +116,9 @@ impl Survey {
         for ((member, test), trail) in found.into_iter().map(|test| (test, &[][..])).chain(lost) {
             if test.role == Role::Test {
                 doubted.tests.entry(member.path.clone()).or_default().insert(test.name.clone());
-                match trail {
-                    [] => doubted.names.extend(names(test.words())),
-                    _ => doubted.trails.push([trail, &[names(test.words())]].concat()),
-                }
+                let is_reworded = losses.reworded.contains(&(member.path.clone(), test.name.clone()));
+                let trails = if is_reworded { &mut doubted.reworded } else { &mut doubted.shrunk };
+                trails.push([trail, &[names(test.words())]].concat());
             }
         }
         for (member, sketch) in self.sketches(is_whole) {
@@ -103,17 +126,38 @@ impl Survey {
             let loose = sketch.loose.iter().flat_map(|statement| &statement.words).map(String::as_str);
             if sketch.tests().next().is_some() || sketch.loose.iter().any(Statement::checks) {
                 doubted.tests.insert(member.path.clone(), BTreeSet::new());
-                doubted.names.extend(names(pieces.chain(loose)));
+                doubted.shrunk.push(vec![names(pieces.chain(loose))]);
             }
         }
         doubted
     }
 
-    /// The functions that the tests name, themselves or through their helpers. `deeply` adds what those call.
+    /// The functions to mutate. `deeply` is for tests that changed alone.
     pub fn reach(&self, doubted: &Doubted, deeply: bool) -> Reach {
-        let mut known = doubted.names.clone();
-        let within_sight = self.called(&doubted.trails.iter().flatten().flatten().cloned().collect());
-        for trail in &doubted.trails {
+        let mut reach = Reach::default();
+        let mut ring = self.named_by(&doubted.shrunk, doubted);
+        if !deeply {
+            reach.take(ring, MOST_FOR_LOSSES);
+            reach.take(self.named_by(&doubted.reworded, doubted), MOST_FOR_EDITS);
+            return reach;
+        }
+        if ring.is_empty() && !doubted.tests.is_empty() {
+            // Tests that start the program name none of it.
+            ring = self.called(&BTreeSet::from(["main".to_owned()]));
+        }
+        let (mut taken, left_out) = (reach.take(ring, MOST_DIRECT), reach.left_out);
+        while !taken.is_empty() && reach.statements < MOST_IN_ALL {
+            let words = taken.into_iter().flat_map(Piece::words).filter(|word| !is_string(word));
+            taken = reach.take(self.called(&names(words)), MOST_IN_ALL);
+        }
+        Reach { left_out, ..reach }
+    }
+
+    /// The functions that these tests name, themselves or through their helpers.
+    fn named_by(&self, trails: &[Trail], doubted: &Doubted) -> Vec<Found<'_>> {
+        let within_sight = self.called(&trails.iter().flatten().flatten().cloned().collect());
+        let mut known = BTreeSet::new();
+        for trail in trails {
             let telling = trail.iter().find(|names| within_sight.iter().any(|(_, piece)| is_called(piece, names)));
             known.extend(telling.or(trail.last()).into_iter().flatten().cloned());
         }
@@ -124,31 +168,12 @@ impl Survey {
             });
             let more = names(helpers.flat_map(|(_, helper)| helper.words()));
             if !extended(&mut known, more.iter().map(String::as_str)) {
-                break;
+                let mut functions = self.called(&known);
+                // A constructor is named by most tests, and is the subject of few.
+                functions.sort_by_key(|(_, function)| function.handle() != function.name);
+                return functions;
             }
         }
-        let (mut reach, mut size) = (Reach::default(), 0);
-        let mut ring = self.called(&known);
-        if ring.is_empty() && deeply && !doubted.tests.is_empty() {
-            // Tests that start the program name none of it.
-            ring = self.called(&BTreeSet::from(["main".to_owned()]));
-        }
-        for bound in std::iter::once(MOST_DIRECT).chain(std::iter::repeat(MOST_IN_ALL)) {
-            let mut taken = Vec::new();
-            for (member, function) in ring {
-                if size + function.statements.len() > bound {
-                    reach.left_out += usize::from(bound == MOST_DIRECT);
-                } else if reach.functions.entry(member.path.clone()).or_default().insert(function.full_name.clone()) {
-                    size += function.statements.len();
-                    taken.push(function);
-                }
-            }
-            if !deeply || taken.is_empty() || size >= MOST_IN_ALL {
-                break;
-            }
-            ring = self.called(&names(taken.into_iter().flat_map(Piece::words).filter(|word| !is_string(word))));
-        }
-        reach
     }
 
     fn called(&self, names: &BTreeSet<String>) -> Vec<Found<'_>> {

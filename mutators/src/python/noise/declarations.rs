@@ -6,7 +6,21 @@ use crate::python::shapes::{
 use crate::syntax::Node;
 
 const IMPORTS: &[&str] = &["import_statement", "import_from_statement", "future_import_statement"];
-const METADATA: &[&str] = &["__author__", "__email__", "__license__", "__copyright__", "__url__", "__title__"];
+const METADATA: &[&str] = &[
+    "__author__",
+    "__email__",
+    "__license__",
+    "__copyright__",
+    "__url__",
+    "__title__",
+    "__credits__",
+    "__maintainer__",
+    "__status__",
+    "__summary__",
+    "__description__",
+    "__uri__",
+    "__author_email__",
+];
 const TYPE_FACTORIES: &[&str] = &["TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType"];
 const TYPE_FORMS: &[&str] = &[
     "Union", "Optional", "Literal", "Callable", "Tuple", "List", "Dict", "Set", "Type", "Sequence", "Mapping",
@@ -38,6 +52,17 @@ pub(super) fn version(node: Node) -> bool {
     let checks_version = || node.children().iter().any(|side| side.text().starts_with("sys.version_info"));
     ((names_version || METADATA.contains(&name)) && is_constant())
         || (node.kind() == "comparison_operator" && checks_version())
+        || serves_version(node)
+}
+
+/// A module's `__getattr__` that gives nothing but its `__version__`.
+fn serves_version(function: Node) -> bool {
+    let is_version = |test: Node| test.kind() == "comparison_operator" && test.text().contains("__version__");
+    let serves =
+        |branch: &Node| branch.field("condition").is_some_and(is_version) && branch.field("alternative").is_none();
+    function.field_text("name") == "__getattr__"
+        && function.within(&["module"]).is_some()
+        && matches!(&body(function)[..], [branch, last] if serves(branch) && last.kind() == "raise_statement")
 }
 
 pub(super) fn type_only(node: Node) -> bool {

@@ -19,7 +19,7 @@ const DEFAULTS: &[(&str, usize, &[&str])] = &[
 ];
 
 pub(super) fn respells(old: Node, new: Node) -> bool {
-    let rules = [formats_anew, builds_literally, omits_default, drops_qualifier, drops_keys, joins_types];
+    let rules = [formats_anew, builds_literally, omits_default, drops_qualifier, drops_keys, joins_types, casts];
     rules.iter().any(|rule| rule(old, new) || rule(new, old))
 }
 
@@ -85,6 +85,12 @@ fn is_taken_from(module: Node, call: Node) -> bool {
 
 fn drops_keys(long: Node, short: Node) -> bool {
     calls(long, &["keys"]) && receiver(long).is_some_and(|mapping| same(mapping, short))
+}
+
+/// `typing.cast` hands its value on as it is.
+fn casts(long: Node, short: Node) -> bool {
+    let arguments = long.field("arguments").map(Node::children).unwrap_or_default();
+    calls(long, &["cast"]) && matches!(arguments[..], [_, value] if same(value, short))
 }
 
 /// `(A, B)` for `A | B`.

@@ -19,6 +19,7 @@ use crate::source::Source;
 use crate::waivers::{self, Waiver};
 
 pub(crate) const LARGEST_FILE: usize = 4 << 20;
+const MOST_CHANGED: usize = 20_000;
 
 /// One file of a change. A deleted file has no `new`; it still counts as a place that code moved from.
 pub struct FileChange<'a> {
@@ -34,6 +35,7 @@ pub enum Unreadable {
     Encoding,
     TooDeep { limit: usize },
     TooLarge,
+    TooMuchChange,
 }
 
 impl fmt::Display for Unreadable {
@@ -42,6 +44,9 @@ impl fmt::Display for Unreadable {
             Self::Syntax { line } => write!(f, "does not parse at line {line}; fix the syntax"),
             Self::Encoding => write!(f, "is neither UTF-8 nor in an encoding that it declares; save it as UTF-8"),
             Self::TooDeep { limit } => write!(f, "nests more than {limit} levels deep; simplify or exclude it"),
+            Self::TooMuchChange => {
+                write!(f, "has more than {MOST_CHANGED} changed statements and numbers; split or exclude it")
+            }
             Self::TooLarge => write!(f, "is larger than {} MiB; split or exclude it", LARGEST_FILE >> 20),
         }
     }
@@ -71,8 +76,21 @@ pub fn analyse(files: &[FileChange]) -> Vec<Option<Result<Analysis, Unreadable>>
     let changes = compare(&parsed);
     (files, parsed, changes)
         .into_par_iter()
-        .map(|(file, (old, new), changes)| Some(new?.map(|new| Analysis::new(file, old.as_ref(), new, &changes))))
+        .map(|(file, (old, new), changes)| {
+            Some(
+                new?.and_then(|new| within_limit(new, &changes))
+                    .map(|new| Analysis::new(file, old.as_ref(), new, &changes)),
+            )
+        })
         .collect()
+}
+
+/// Each of these gives a mutant or more, and naming so many would take minutes.
+fn within_limit(file: Parsed, changes: &Changes) -> Result<Parsed, Unreadable> {
+    let tokens = file.outline.scopes.iter().flat_map(|scope| &scope.units).flat_map(|unit| &unit.tokens);
+    let numbers =
+        tokens.filter(|token| token.text.starts_with(char::is_numeric) && changes.touch(&file.source, &token.range));
+    if changes.units.len() + numbers.count() > MOST_CHANGED { Err(Unreadable::TooMuchChange) } else { Ok(file) }
 }
 
 type Versions = (Option<Parsed>, Option<Result<Parsed, Unreadable>>);

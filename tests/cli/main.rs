@@ -8,6 +8,7 @@ mod fence;
 mod fuzz;
 mod gate;
 mod init;
+mod limits;
 mod marks;
 mod mcp;
 mod node;

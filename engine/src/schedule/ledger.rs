@@ -97,6 +97,7 @@ pub(super) struct State {
     pub unmet: BTreeMap<MutantId, Unmet>,
     /// For mutants that hide nowhere, the tests that they have met only in a shared load.
     pub unconfirmed: HashMap<MutantId, Vec<TestId>>,
+    pub type_errors: Vec<(MutantId, String)>,
     pub fates: Vec<Fate>,
     pub controls: HashMap<ControlKey, Control>,
 }

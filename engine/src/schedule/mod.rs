@@ -223,7 +223,7 @@ fn run(context: &Context, mut workers: Vec<Worker>, tests: &mut Option<Tests>) -
     (context.task.report)(Progress::Entered(timings::Phase::Confirmation));
     confirm::settle_deferred(context, &mut workers[0])?;
     closing::control_killers(context, &mut workers)?;
-    types::settle(context, &mut workers[0])?;
+    types::settle(context);
     *tests = baseline::in_one_piece(context, &mut workers[0])?.or(tests.take());
     debug_assert!(ledger.lock().fates.iter().all(Fate::is_settled));
     // Ending a worker takes a moment, so they end side by side.

@@ -12,6 +12,7 @@ use super::suite::{Facts, Suite, TestId};
 /// After this many failures that a new process did not have, a realm gets a new process for each load.
 const MOST_STRIKES: u8 = 2;
 const OWN_LOADS: usize = 2;
+const LEAST_SHARE: Duration = Duration::from_millis(300);
 const LEAST_LOAD: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Debug, Default)]
@@ -83,6 +84,22 @@ impl Suite {
         let (own, shared) = loads.split_at(if realms.len() <= OWN_LOADS + 1 { loads.len() } else { OWN_LOADS });
         let own: HashSet<_> = own.iter().flatten().collect();
         (tests.iter().copied().filter(|test| own.contains(test)).collect(), shared.concat())
+    }
+
+    /// Splits dear tests into at most `count` stretches of about one cost.
+    pub fn shares(&self, tests: &[TestId], count: usize) -> Vec<Vec<TestId>> {
+        let loads = self.loads(tests);
+        let cost = self.cost(tests) + loads.iter().map(|load| self.load_of(load[0])).sum::<Duration>();
+        let (size, mut spent, mut shares) = (LEAST_SHARE.max(cost / count as u32), Duration::MAX, Vec::new());
+        for (at, test) in loads.into_iter().flat_map(|load| load.into_iter().enumerate()) {
+            if spent >= size && shares.len() < count {
+                shares.push(Vec::new());
+                spent = Duration::ZERO;
+            }
+            spent += self.facts[test].cost + if at == 0 { self.load_of(test) } else { Duration::ZERO };
+            shares.last_mut().expect("the first test opens one").push(test);
+        }
+        shares
     }
 
     /// Where the load that holds a position of a run starts.

@@ -173,11 +173,16 @@ impl Suite {
             .map(|&test| (!functions.insert(&self.tests[test].function), self.facts[test].cost, test))
             .collect();
         ranked.sort_unstable();
-        let mut spent = Duration::ZERO;
-        let affordable = ranked.into_iter().take_while(|&(_, cost, _)| {
-            let before = spent;
-            spent += cost;
-            before.is_zero() || spent <= allowance
+        let (mut spent, mut realms) = (Duration::ZERO, HashSet::new());
+        let affordable = ranked.into_iter().filter(|&(_, cost, test)| {
+            let realm = self.tests[test].realm;
+            let load = if realms.is_empty() || realms.contains(&realm) { Duration::ZERO } else { self.load_of(test) };
+            let fits = realms.is_empty() || spent + cost + load <= allowance;
+            if fits {
+                spent += cost + load;
+                realms.insert(realm);
+            }
+            fits
         });
         affordable.map(|(.., test)| test).collect()
     }

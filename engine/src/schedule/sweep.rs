@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::Context;
 use super::judge::Pursuit;
-use super::ledger::MutantId;
+use super::ledger::{Fate, MutantId};
 use super::suite::{Needs, Suite, TestId, Trust};
 use super::trial::{Manner, Variant};
 use super::worker::{Worker, drain};
@@ -74,19 +74,30 @@ pub(super) fn settle(context: &Context, workers: &mut [Worker]) -> Result<()> {
     let plans = plans(&context.ledger.lock().suite, &unmet);
     let planned: HashSet<_> = plans.iter().flat_map(|plan| plan.keys().copied()).collect();
     let results = Mutex::default();
-    drain(context, workers, plans, |worker, plan| context.sweep(worker, plan, &results))?;
+    drain(context, workers, plans, |worker, plan| context.sweep(worker, plan, &results).map(|()| None))?;
     let Results { suspects, cleared } = results.into_inner();
-    drain(context, workers, unmet.into_iter().collect(), |worker, (mutant, Unmet { tests, may_hide })| {
+    let (mut state, mut shares) = (context.ledger.lock(), Vec::new());
+    for (mutant, Unmet { tests, may_hide }) in unmet {
         let (swept, mut own): (Vec<_>, Vec<_>) = tests.into_iter().partition(|test| planned.contains(test));
         let mut doubtful: Vec<_> = swept.iter().copied().filter(|&test| !cleared.contains(&(mutant, test))).collect();
         doubtful.sort_by_key(|test| suspects.get(&mutant) != Some(test));
-        own.splice(..0, context.ledger.lock().suite.first_loads(&doubtful).0);
-        match context.pursue(worker, mutant, &Variant::Switched(vec![mutant]), Start::Warm, &own)? {
-            Pursuit::Ended(fate) => context.settle(mutant, fate),
-            Pursuit::Passed { missed_site } if missed_site || may_hide => {}
-            Pursuit::Passed { .. } => _ = context.ledger.lock().unconfirmed.insert(mutant, swept),
+        own.splice(..0, state.suite.first_loads(&doubtful).0);
+        state.unconfirmed.extend((!may_hide).then_some((mutant, swept)));
+        shares.extend(state.suite.shares(&own, workers.len()).into_iter().enumerate().map(|share| (mutant, share)));
+    }
+    drop(state);
+    // Every mutant's likeliest tests first, since a kill spares the rest.
+    shares.sort_by_key(|(_, (rank, _))| *rank);
+    drain(context, workers, shares, |worker, (mutant, (_, tests))| {
+        let is_open = || matches!(context.ledger.lock().fates[mutant], Fate::Wide);
+        let pursuit =
+            is_open().then(|| context.pursue(worker, mutant, &Variant::Switched(vec![mutant]), Start::Warm, &tests));
+        match pursuit.transpose()? {
+            Some(Pursuit::Ended(fate)) if is_open() || matches!(fate, Fate::Killed(_)) => context.settle(mutant, fate),
+            Some(Pursuit::Passed { missed_site: true }) => _ = context.ledger.lock().unconfirmed.remove(&mutant),
+            _ => {}
         }
-        Ok(())
+        Ok(None)
     })
 }
 

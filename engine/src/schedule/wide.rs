@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use diffmut_runners::Start;
 
-use super::Context;
 use super::judge::Pursuit;
 use super::ledger::{Fate, MutantId, State};
 use super::suite::{Needs, Suite, TestId, Trust};
 use super::trial::{Manner, Variant};
 use super::worker::{Worker, drain};
+use super::{Context, types};
 
 struct Job {
     mutants: Vec<MutantId>,
@@ -26,11 +26,15 @@ pub(super) fn settle(context: &Context, workers: &mut [Worker]) -> Result<()> {
         let state = context.ledger.lock();
         (0..state.fates.len()).filter(|&mutant| matches!(state.fates[mutant], Fate::Wide)).collect()
     };
-    let jobs = context.jobs(waiting(), workers.len());
-    drain(context, workers, jobs, |worker, job| context.run_job(worker, job))?;
+    // `None` is the check of types, which takes about as long as a job.
+    let jobs = [None].into_iter().chain(context.jobs(waiting(), workers.len()).into_iter().map(Some)).collect();
+    drain(context, workers, jobs, |worker, job| match job {
+        Some(job) => Ok(context.run_job(worker, job)?.into_iter().map(Some).collect()),
+        None => types::check(context, worker).map(|()| Vec::new()),
+    })?;
     drain(context, workers, waiting(), |worker, mutant| {
         context.settle(mutant, context.unless_plain_code_tells(worker, mutant, Fate::Survived)?);
-        Ok(())
+        Ok(None)
     })
 }
 
@@ -89,7 +93,8 @@ impl Context<'_> {
         shares.into_iter().map(|(_, tests)| Job { mutants: mutants.clone(), primers: primers.clone(), tests }).collect()
     }
 
-    fn run_job(&self, worker: &mut Worker, Job { mut mutants, primers, mut tests }: Job) -> Result<()> {
+    /// Gives the halves of a group that fails only as a whole.
+    fn run_job(&self, worker: &mut Worker, Job { mut mutants, primers, mut tests }: Job) -> Result<Vec<Job>> {
         loop {
             let state = self.ledger.lock();
             mutants.retain(|&mutant| matches!(state.fates[mutant], Fate::Wide));
@@ -102,10 +107,10 @@ impl Context<'_> {
             drop(state);
             let start = needs.start(self.start_of(&mutants));
             if mutants.is_empty() || trusted.is_empty() {
-                return Ok(());
+                return Ok(Vec::new());
             }
             let trial = self.trial(worker, &Variant::Switched(mutants.clone()), start, &trusted, Manner::default())?;
-            let Some(failure) = trial.failure else { return Ok(()) };
+            let Some(failure) = trial.failure else { return Ok(Vec::new()) };
             let culprit = failure.position.map(|position| trusted[position]);
             let suspects = failure.position.map(|position| {
                 let (suite, test) = (&self.ledger.lock().suite, trusted[position]);
@@ -123,10 +128,11 @@ impl Context<'_> {
             }
             // The failure needs more than that test, or more than one mutant.
             if let [mutant] = mutants[..] {
-                return self.pursue_widely(worker, mutant, &trusted).map(drop);
+                return self.pursue_widely(worker, mutant, &trusted).map(|_| Vec::new());
             }
             let others = mutants.split_off(mutants.len() / 2);
-            self.run_job(worker, Job { mutants: others, primers: primers.clone(), tests: tests.clone() })?;
+            let half = |mutants| Job { mutants, primers: primers.clone(), tests: tests.clone() };
+            return Ok(vec![half(mutants), half(others)]);
         }
     }
 

@@ -61,18 +61,40 @@ impl Worker {
     }
 }
 
-/// Shares `items` out among the workers.
-pub(super) fn drain<T: Send>(
+/// Shares `items` out among the workers. The work on one may give more.
+pub(super) fn drain<T: Send, More: IntoIterator<Item = T>>(
     context: &Context,
     workers: &mut [Worker],
     items: Vec<T>,
-    work: impl Fn(&mut Worker, T) -> Result<()> + Sync,
+    work: impl Fn(&mut Worker, T) -> Result<More> + Sync,
 ) -> Result<()> {
-    let busy = items.len().min(workers.len());
-    let items = Mutex::new(VecDeque::from(items));
-    let next = || items.lock().pop_front().filter(|_| context.ledger.lock().phase != Phase::Halted);
-    in_parallel(&mut workers[..busy], &context.ledger, |worker| {
-        std::iter::from_fn(next).try_for_each(|item| work(worker, item))
+    let ledger = &context.ledger;
+    // With the number of items in hand. It is locked only while the ledger is.
+    let queue = Mutex::new((VecDeque::from(items), 0));
+    let next = || {
+        let mut state = ledger.lock();
+        while state.phase != Phase::Halted {
+            if let (waiting, in_hand) = &mut *queue.lock()
+                && (!waiting.is_empty() || *in_hand == 0)
+            {
+                return waiting.pop_front().inspect(|_| *in_hand += 1);
+            }
+            ledger.changed.wait(&mut state);
+        }
+        None
+    };
+    if queue.lock().0.is_empty() {
+        return Ok(());
+    }
+    in_parallel(workers, ledger, |worker| {
+        std::iter::from_fn(next).try_for_each(|item| {
+            let more = work(worker, item)?;
+            let (_state, (waiting, in_hand)) = (ledger.lock(), &mut *queue.lock());
+            waiting.extend(more);
+            *in_hand -= 1;
+            ledger.changed.notify_all();
+            Ok(())
+        })
     })
 }
 

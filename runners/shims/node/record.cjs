@@ -65,7 +65,13 @@ function intercept() {
   if (CHECKERS.includes(owner) || (owner === "typescript" && rest.includes("--noEmit"))) process.exit(0);
   if (owner === "typescript") record({ adapter: "tsc", program: [realpathSync(program), ...rest] });
   // No test has run, so a floor on coverage would stop the script.
-  if (COVERAGE.includes(owner)) process.on("exit", () => (process.exitCode = 0));
+  if (COVERAGE.includes(owner)) forgive();
+  // Switches blur the types that are inferred, and `tsc` writes its output all the same.
+  if (owner === "typescript" && process.env.DIFFMUT_SWITCHES) forgive();
+}
+
+function forgive() {
+  process.on("exit", () => (process.exitCode = 0));
 }
 
 if (isMainThread && process.env.DIFFMUT_RECORD) intercept();

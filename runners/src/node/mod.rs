@@ -22,6 +22,7 @@ use self::tools::Tools;
 use crate::copy::Copy;
 use crate::mirror::Entry;
 use crate::plain::PlainCommand;
+use crate::process::Launch;
 use crate::{Project, Runner, Session};
 
 /// The first version in which any module can load a built-in one, which instrumented code in a child process needs.
@@ -96,7 +97,9 @@ impl Runner for Node {
     }
 
     fn session(&self, copy: &Copy, command: &PlainCommand) -> Option<Box<dyn Session>> {
-        self.has_adapters().then(|| Box::new(NodeSession::new(Tools::of(copy), command.launch.clone())) as _)
+        let words = ["sh", "-c", self.script.direct.as_ref().unwrap_or(&self.script.line)].map(PathBuf::from).into();
+        let script = Launch { words, ..command.launch.clone() };
+        self.has_adapters().then(|| Box::new(NodeSession::new(Tools::of(copy), script)) as _)
     }
 
     fn inputs(&self) -> Option<Vec<PathBuf>> {

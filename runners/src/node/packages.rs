@@ -32,6 +32,21 @@ impl Manifest {
         self.0["scripts"]["test"].as_str().is_some_and(is_real)
     }
 
+    fn direct_script(&self) -> Option<String> {
+        let (scripts, text) = (&self.0["scripts"], |key: &str| self.0[key].as_str().unwrap_or_default().to_owned());
+        let script = scripts["test"].as_str().filter(|script| !script.contains(['$', '&', '|', ';']))?;
+        let is_runner = ["vitest", "jest", "mocha", "node"].contains(&script.split(' ').next()?);
+        let variables = [
+            ("npm_lifecycle_event", "test".into()),
+            ("npm_package_name", text("name")),
+            ("npm_package_version", text("version")),
+        ];
+        let set = variables.iter().map(|(name, value)| Some(format!("{name}={} ", shlex::try_quote(value).ok()?)));
+        let is_alone =
+            scripts.get("pretest").is_none() && scripts.get("posttest").is_none() && self.0.get("config").is_none();
+        (is_runner && is_alone).then_some(set.collect::<Option<String>>()? + script)
+    }
+
     fn depends_on(&self, name: &str) -> bool {
         ["dependencies", "devDependencies", "peerDependencies"].iter().any(|kind| self.0[kind].get(name).is_some())
     }
@@ -66,6 +81,8 @@ pub(super) struct TestScript {
     /// For a shell, in the project's folder.
     pub line: String,
     pub reason: &'static str,
+    /// The same without npm, which takes a quarter of a second to start, where that is sure to make no difference.
+    pub direct: Option<String>,
 }
 
 impl TestScript {
@@ -76,7 +93,11 @@ impl TestScript {
             arguments => format!("{command} {separator}{arguments}"),
         };
         if let Some(command) = &project.command {
-            return Ok(Self { line: with_arguments(command, ""), reason: "`test_command` in diffmut.toml" });
+            return Ok(Self {
+                line: with_arguments(command, ""),
+                direct: None,
+                reason: "`test_command` in diffmut.toml",
+            });
         }
         let home = project.root.join(&project.folder);
         let (own, members) = (Manifest::read(&home)?, Members::read(project));
@@ -92,17 +113,26 @@ impl TestScript {
                 anyhow::Ok(format!("(cd ./{} && {test})", shlex::try_quote(&inside)?))
             };
             let line = affected.iter().map(enter).collect::<Result<Vec<_>>>()?.join(" && ");
-            return Ok(Self { line, reason: "the scripts of the changed packages and of those that depend on them" });
+            return Ok(Self {
+                line,
+                direct: None,
+                reason: "the scripts of the changed packages and of those that depend on them",
+            });
         }
         if own.has_test_script() {
-            return Ok(Self { line: test, reason: "the `test` script in package.json" });
+            let is_configured = plugged
+                || home.ancestors().any(|folder| folder.join(".npmrc").exists() && folder.starts_with(&project.root));
+            let direct = own.direct_script().filter(|_| !is_configured).map(|line| with_arguments(&line, ""));
+            return Ok(Self { line: test, direct, reason: "the `test` script in package.json" });
         }
         let uses_node =
             |file: &String| fs::read_to_string(project.root.join(file)).is_ok_and(|t| t.contains("node:test"));
         match own.runner().or(project.test_files.iter().any(uses_node).then_some("node --test")) {
-            Some(command) => {
-                Ok(Self { line: with_arguments(command, ""), reason: "package.json has no `test` script" })
-            }
+            Some(command) => Ok(Self {
+                line: with_arguments(command, ""),
+                direct: None,
+                reason: "package.json has no `test` script",
+            }),
             None => bail!(crate::NO_TESTS),
         }
     }

@@ -52,6 +52,7 @@ pub(super) fn record(
     copy: &Copy,
     tools: &Tools,
     script: &Launch,
+    is_instrumented: bool,
     stop: &Stop,
 ) -> Result<Result<Vec<Invocation>, Captured>> {
     let file = copy.temporary().join("diffmut-invocations");
@@ -60,6 +61,7 @@ pub(super) fn record(
     let usual = launch.environment.iter().rfind(|(name, _)| name == "PATH").and_then(|(_, value)| value.clone());
     path.extend([":".into(), usual.unwrap_or_default()]);
     launch.environment.extend([("PATH".into(), Some(path)), ("DIFFMUT_RECORD".into(), Some(file.clone().into()))]);
+    launch.environment.push(("DIFFMUT_SWITCHES".into(), is_instrumented.then(|| "1".into())));
     tools.switch_off()?;
     let mut process = Supervised::start(&launch, false)?;
     let heard = process.listen(Instant::now() + SCRIPT_LIMIT, None, stop)?;
@@ -119,7 +121,7 @@ impl Invocation {
     fn variables(&self, tools: &Tools) -> Vec<(String, Option<OsString>)> {
         let recording = format!("{}:", tools.recording_path().display());
         let clean = |name: &str, value: &str| match name {
-            "DIFFMUT_RECORD" | "NODE_V8_COVERAGE" => None,
+            "DIFFMUT_RECORD" | "DIFFMUT_SWITCHES" | "NODE_V8_COVERAGE" => None,
             "PATH" => Some(value.replace(&recording, "")),
             "NODE_OPTIONS" => Some(value.replace(&tools.recorder_option(), "")).filter(|rest| !rest.trim().is_empty()),
             _ => Some(value.to_owned()),

@@ -71,7 +71,11 @@ impl NodeSession {
         self.servers.clear();
         copy.disown();
         copy.reset(code)?;
-        let found = if self.builds { script::record(copy, &self.tools, &self.script, stop)? } else { Ok(Vec::new()) };
+        let found = if self.builds {
+            script::record(copy, &self.tools, &self.script, matches!(code, Code::Switched(_)), stop)?
+        } else {
+            Ok(Vec::new())
+        };
         self.builds &= copy.adopt()? || found.is_err();
         self.is_staged = found.is_ok() && matches!(code, Code::Switched(_));
         Ok(found)

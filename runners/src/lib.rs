@@ -12,6 +12,7 @@ mod guard;
 mod in_place;
 mod mirror;
 mod node;
+mod notices;
 mod omit;
 mod output;
 mod plain;

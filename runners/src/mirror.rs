@@ -12,6 +12,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::notices::Notices;
+
+/// A smaller folder is looked through in a few milliseconds, which also finds a write through a hard link.
+const LEAST_WATCHED: usize = 1500;
 /// Python keeps this folder right by itself, except after a rewrite of the same size within the same second.
 const BYTECODE: &str = "__pycache__";
 const LARGEST_ADOPTED: u64 = 16 << 20;
@@ -77,6 +81,9 @@ pub(crate) struct Mirror {
     unrecorded: bool,
     /// Whether the folder is new, so that nothing can have been built from an earlier version of a file.
     new: bool,
+    notices: Option<Notices>,
+    /// Paths whose plan has changed since `notices` began.
+    replanned: Vec<PathBuf>,
 }
 
 impl Mirror {
@@ -89,6 +96,8 @@ impl Mirror {
             written: stored.unwrap_or_default(),
             record,
             unrecorded: false,
+            notices: None,
+            replanned: Vec::new(),
         };
         mirror.plan("", Entry::Folder);
         mirror
@@ -101,12 +110,16 @@ impl Mirror {
                 break;
             }
             self.plan.insert(parent.into(), (Entry::Folder, 0));
+            self.notices = None;
         }
+        self.notices.take_if(|_| matches!(entry, Entry::Folder));
+        self.replanned.extend(self.notices.as_ref().map(|_| path.clone()));
         let identity = entry.identity();
         self.plan.insert(path, (entry, identity));
     }
 
     pub fn unplan(&mut self, path: &Path) {
+        self.replanned.extend(self.notices.as_ref().map(|_| path.to_owned()));
         self.plan.remove(path);
     }
 
@@ -117,7 +130,7 @@ impl Mirror {
     /// Makes what is there now part of the plan, and gives the paths that this changed.
     pub fn adopt(&mut self) -> Result<Vec<PathBuf>> {
         let mut strangers = Vec::new();
-        self.survey(Path::new(""), &mut HashSet::new(), &mut |path, metadata| {
+        self.survey(Path::new(""), None, &mut HashSet::new(), &mut |path, metadata| {
             strangers.push((path.to_owned(), metadata.clone()));
             Ok(metadata.is_dir())
         })?;
@@ -137,9 +150,25 @@ impl Mirror {
     }
 
     pub fn sync(&mut self) -> Result<()> {
+        let replanned = std::mem::take(&mut self.replanned);
+        if let Some(touched) = self.notices.as_mut().and_then(Notices::take) {
+            let suspects: HashSet<_> = touched.iter().chain(&replanned).flat_map(|path| path.ancestors()).collect();
+            return if suspects.is_empty() { Ok(()) } else { self.repair(Some(&suspects)) };
+        }
+        self.notices = None;
+        self.repair(None)?;
+        if self.plan.len() >= LEAST_WATCHED {
+            let folders = self.plan.iter().filter(|(_, (entry, _))| matches!(entry, Entry::Folder));
+            self.notices = Notices::watch(&self.folder, folders.map(|(path, _)| path.as_path()));
+        }
+        Ok(())
+    }
+
+    /// Looks only at `suspects`, where those are known. They hold the folders around them too.
+    fn repair(&mut self, suspects: Option<&HashSet<&Path>>) -> Result<()> {
         let mut intact = HashSet::new();
         make_folder(&self.folder)?;
-        self.survey(Path::new(""), &mut intact, &mut |path, metadata| {
+        self.survey(Path::new(""), suspects, &mut intact, &mut |path, metadata| {
             // A process may hold an adopted file open, so its content is put back in place.
             let rewritable = matches!(self.plan.get(path), Some((Entry::Bytes { .. }, _)));
             if !(rewritable && metadata.is_file() && metadata.nlink() == 1 && metadata.mode() & 0o200 != 0) {
@@ -150,8 +179,20 @@ impl Mirror {
         if intact.len() + 1 == self.plan.len() {
             return Ok(());
         }
-        let missing = self.plan.iter().filter(|(path, _)| !intact.contains(path.as_path()));
-        let (folders, files): (Vec<_>, Vec<_>) = missing.partition(|(_, (entry, _))| matches!(entry, Entry::Folder));
+        let mut missing: Vec<_> = match suspects {
+            Some(suspects) => suspects.iter().filter_map(|path| self.plan.get_key_value(*path)).collect(),
+            None => self.plan.iter().collect(),
+        };
+        missing.retain(|(path, (entry, _))| {
+            !intact.contains(path.as_path()) && !path.as_os_str().is_empty() && !matches!(entry, Entry::Untouched)
+        });
+        let (folders, files): (Vec<_>, Vec<_>) =
+            missing.into_iter().partition(|(_, (entry, _))| matches!(entry, Entry::Folder));
+        // With a folder, all that was in it has gone.
+        if suspects.is_some() && !folders.is_empty() {
+            self.notices = None;
+            return self.sync();
+        }
         folders.iter().try_for_each(|(path, _)| make_folder(&self.folder.join(path)))?;
         let write = |&(path, (entry, identity)): &(&PathBuf, &(Entry, u64))| {
             let target = self.folder.join(path);
@@ -170,12 +211,15 @@ impl Mirror {
     fn survey<'a>(
         &'a self,
         folder: &Path,
+        suspects: Option<&HashSet<&Path>>,
         intact: &mut HashSet<&'a Path>,
         stranger: &mut dyn FnMut(&Path, &Metadata) -> Result<bool>,
     ) -> Result<()> {
         for found in fs::read_dir(self.folder.join(folder))? {
             let found = found?;
-            let (path, Ok(metadata)) = (folder.join(found.file_name()), found.metadata()) else { continue };
+            let path = folder.join(found.file_name());
+            let is_suspect = suspects.is_none_or(|suspects| suspects.contains(path.as_path()));
+            let Some(Ok(metadata)) = is_suspect.then(|| found.metadata()) else { continue };
             let planned = self.plan.get_key_value(&path).filter(|(_, (entry, identity))| match entry {
                 Entry::Folder => metadata.is_dir() && metadata.mode() & 0o700 == 0o700,
                 Entry::Untouched => true,
@@ -187,7 +231,7 @@ impl Mirror {
                 None => stranger(&path, &metadata)?,
             };
             if enter {
-                self.survey(&path, intact, stranger)?;
+                self.survey(&path, suspects, intact, stranger)?;
             }
         }
         Ok(())
@@ -256,4 +300,47 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
         fs::remove_dir(path).with_context(|| format!("cannot remove {}", path.display()))?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_watched_folder_is_put_back_after_any_kind_of_write() {
+        let home = tempfile::tempdir().unwrap();
+        let root = home.path().join("copy");
+        let mut mirror = Mirror::new(root.clone(), None);
+        for number in 0..LEAST_WATCHED {
+            mirror.plan(format!("{}/deep/{number}", number % 5), Entry::bytes(number.to_string().into_bytes()));
+        }
+        let contents = || -> BTreeMap<_, _> {
+            let found = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
+            found
+                .map(|one| (one.path().to_owned(), (fs::read(one.path()).ok(), one.metadata().unwrap().mode())))
+                .collect()
+        };
+        mirror.sync().unwrap();
+        let planned = contents();
+        let writes: [&dyn Fn() -> std::io::Result<()>; 8] = [
+            &|| fs::write(root.join("1/deep/1"), "2"),
+            &|| fs::remove_file(root.join("2/deep/2")),
+            &|| fs::create_dir_all(root.join("3/deep/new/er")),
+            &|| fs::rename(root.join("4"), root.join("3/deep/4")),
+            &|| fs::write(root.join("4/deep/4"), "after its folder came back"),
+            &|| fs::remove_dir_all(root.join("0")),
+            &|| fs::set_permissions(root.join("1/deep"), Permissions::from_mode(0o500)),
+            &|| fs::set_permissions(root.join("1/deep/6"), Permissions::from_mode(0o755)),
+        ];
+        for write in writes {
+            assert_eq!(mirror.notices.is_some(), cfg!(target_os = "linux"));
+            write().unwrap();
+            mirror.sync().unwrap();
+            assert!(contents() == planned);
+        }
+        mirror.plan("1/deep/1", Entry::bytes(*b"planned anew"));
+        mirror.unplan(Path::new("2/deep/2"));
+        mirror.sync().unwrap();
+        assert!(fs::read(root.join("1/deep/1")).unwrap() == b"planned anew" && !root.join("2/deep/2").exists());
+    }
 }

@@ -1,7 +1,8 @@
 //! Joins shards into the evidence that one run would have given. It reads the change itself, and believes no shard
 //! about which mutants there are.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
@@ -10,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{CHECK, Shard, is_shard_output, tree_without_shards};
 use crate::change::{Change, record};
 use crate::checks::{self, NONE_COMPILES};
-use crate::evidence::{Check, CheckStatus, Evidence, counted, findings, some_of, sources};
+use crate::evidence::{Check, CheckStatus, Evidence, FunctionRecord, Reach, counted, findings, some_of, sources};
 use crate::scope::Scope;
 use crate::snapshot::Snapshot;
 use crate::store::{Store, read_evidence};
@@ -137,23 +138,33 @@ impl Here<'_> {
     }
 }
 
-/// All that the shards list, each item once.
-fn union<T: Clone, K: std::hash::Hash + Eq>(
+/// All that the shards list, in the order first seen. Of items with one key, the weightiest stands.
+fn union_by<T: Clone, K: std::hash::Hash + Eq, W: Ord>(
     parts: &[Part],
     list: impl Fn(&Evidence) -> &Vec<T>,
     key: impl Fn(&T) -> K,
+    weight: impl Fn(&T) -> W,
 ) -> Vec<T> {
-    let mut seen = HashSet::new();
-    parts.iter().flat_map(|part| list(&part.evidence)).filter(|item| seen.insert(key(item))).cloned().collect()
+    let (mut all, mut places) = (Vec::new(), HashMap::new());
+    for item in parts.iter().flat_map(|part| list(&part.evidence)) {
+        let at = *places.entry(key(item)).or_insert(all.len());
+        match all.get_mut(at) {
+            None => all.push(item.clone()),
+            Some(known) if weight(item) > weight(known) => *known = item.clone(),
+            Some(_) => {}
+        }
+    }
+    all
 }
 
+fn union(parts: &[Part], list: impl Fn(&Evidence) -> &Vec<String>) -> Vec<String> {
+    union_by(parts, list, String::clone, |_| ())
+}
+
+/// Where shards disagree, the answer that could fail the run stands.
 fn join(change: &Change, parts: &[Part], faults: Vec<String>) -> Evidence {
-    let mut all: Vec<_> = parts.iter().flat_map(|part| &part.evidence.mutants).collect();
-    // Where several shards judged a mutant, the worst answer stands.
-    all.sort_by_key(|mutant| (!mutant.status.is_missed(), mutant.status.is_caught()));
-    let mut seen = HashSet::new();
-    all.retain(|mutant| seen.insert(&mutant.id));
-    let mut judged: HashMap<_, _> = all.iter().map(|mutant| (&mutant.id, *mutant)).collect();
+    let all = union_by(parts, |run| &run.mutants, |m| m.id.clone(), |m| (m.status.is_missed(), !m.status.is_caught()));
+    let mut judged: HashMap<_, _> = all.iter().map(|mutant| (&mutant.id, mutant)).collect();
     let (mut mutants, mut gaps) = (Vec::new(), Vec::new());
     for (file, analysis) in change.files.iter().filter_map(|file| Some((file, file.analysis.as_ref()?))) {
         let first = mutants.len();
@@ -163,17 +174,20 @@ fn join(change: &Change, parts: &[Part], faults: Vec<String>) -> Evidence {
         gaps.extend(findings(analysis.source(), &analysis.mutants.iter().zip(&mutants[first..]).collect::<Vec<_>>()));
     }
     // What is left over was found while the tests ran, and brings its own findings.
-    mutants.extend(all.into_iter().filter(|mutant| judged.contains_key(&mutant.id)).cloned());
-    let others = union(parts, |run| &run.findings, |gap| (gap.file.clone(), gap.line, gap.title.clone()));
+    mutants.extend(all.iter().filter(|mutant| judged.contains_key(&mutant.id)).cloned());
+    let others = union_by(parts, |run| &run.findings, |gap| (gap.file.clone(), gap.line, gap.title.clone()), |_| ());
     gaps.extend(others.into_iter().filter(|gap| gap.mutants.iter().all(|id| judged.contains_key(id))));
 
     let mut evidence = Evidence { mutants, findings: gaps, shard: None, ..parts[0].evidence.clone() };
     evidence.checks = joined_checks(change, parts, &evidence, faults);
     evidence.counts.tally(&evidence.mutants, evidence.findings.len());
-    evidence.functions = union(parts, |run| &run.functions, |function| (function.file.clone(), function.name.clone()));
-    evidence.entry_points = union(parts, |run| &run.entry_points, |entry| (entry.kind, entry.name.clone()));
-    evidence.notes = union(parts, |run| &run.notes, String::clone);
-    evidence.workspace.changed_during_run = union(parts, |run| &run.workspace.changed_during_run, String::clone);
+    let unwired_or_best = |function: &FunctionRecord| (function.reach == Reach::Unwired, Reverse(function.reach));
+    evidence.functions =
+        union_by(parts, |run| &run.functions, |f| (f.file.clone(), f.line, f.name.clone()), unwired_or_best);
+    evidence.entry_points =
+        union_by(parts, |run| &run.entry_points, |e| (e.kind, e.file.clone(), e.name.clone()), |e| e.status);
+    evidence.notes = union(parts, |run| &run.notes);
+    evidence.workspace.changed_during_run = union(parts, |run| &run.workspace.changed_during_run);
     evidence.plan.confined = parts.iter().all(|part| part.evidence.plan.confined);
     evidence.plan.reference = parts.iter().all(|part| part.evidence.plan.reference);
     evidence

@@ -9,7 +9,7 @@ function reveal(target) {
   for (let folded = target.closest("details"); folded; folded = folded.parentElement.closest("details")) {
     folded.open = true;
   }
-  target.scrollIntoView({ block: target.matches(".gap") ? "center" : "start" });
+  target.scrollIntoView();
   target.querySelector(":scope > summary")?.focus({ preventScroll: true });
 }
 

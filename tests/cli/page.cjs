@@ -22,6 +22,8 @@ async function use(browser) {
   for (const key of ["n", "n", "p"]) {
     await page.keyboard.press(key);
     seen.visited.push(await focused.getAttribute("id"));
+    const { y } = await focused.boundingBox();
+    if (y < 40 || y > page.viewportSize().height - 40) seen.trouble.push(`a gap is out of sight, at ${y}`);
   }
   await page.keyboard.press("Enter");
   seen.gapFolds = !(await focused.locator("dl").isVisible());

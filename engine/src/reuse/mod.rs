@@ -47,6 +47,7 @@ pub(crate) struct Reuse<'a> {
 fn key(workspace: &Workspace, snapshot: &Snapshot, change: &Change, options: &Options) -> String {
     let mut digest = Sha256::new();
     let mut add = |part: &[u8]| digest.update([&part.len().to_le_bytes(), part].concat());
+    add(&[u8::from(options.fail_fast)]);
     let history = (&workspace.head, &workspace.refs, change.scope_record());
     add(format!("{:?}", (snapshot.fingerprint(), history, &change.settings.digest, &options.test_arguments)).as_bytes());
     add(if let Scope::Patch(diff) = &options.scope { diff } else { b"" });

@@ -178,7 +178,8 @@ fn join(change: &Change, parts: &[Part], faults: Vec<String>) -> Evidence {
     let others = union_by(parts, |run| &run.findings, |gap| (gap.file.clone(), gap.line, gap.title.clone()), |_| ());
     gaps.extend(others.into_iter().filter(|gap| gap.mutants.iter().all(|id| judged.contains_key(id))));
 
-    let mut evidence = Evidence { mutants, findings: gaps, shard: None, ..parts[0].evidence.clone() };
+    let mut evidence =
+        Evidence { mutants, findings: gaps, shard: None, timings: Default::default(), ..parts[0].evidence.clone() };
     evidence.checks = joined_checks(change, parts, &evidence, faults);
     evidence.counts.tally(&evidence.mutants, evidence.findings.len());
     let unwired_or_best = |function: &FunctionRecord| (function.reach == Reach::Unwired, Reverse(function.reach));

@@ -52,7 +52,7 @@ def main() -> int:
             shown, balance = ", ".join(f"{value:.1f}" for value in each), max(each) * len(each) / sum(each)
             print(f"| {change.name} | {len(whole)} | {kind} | {total:.1f} s | {shown} s | {balance:.2f} |", flush=True)
         for line in differences({key: mutant for shard in shards for key, mutant in shard.items()}, whole):
-            progress(line)
+            progress(line.replace("under --reference", "in the whole run"))
             agreed = False
     return 0 if agreed else 1
 

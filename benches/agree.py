@@ -32,12 +32,22 @@ def judge(checkout: Checkout, diffmut: Path, limit: int, *options: str) -> Mutan
     found = measure.evidence(checkout, diffmut, limit, *options)
     if isinstance(found, Failed):
         raise BenchError(f"{label}: {found.reason}\n{found.output}".strip())
-    if not any(outcome(mutant["status"]) in ("killed", "survived") for mutant in found.mutants):
+    if found.mutants and not any(outcome(mutant["status"]) in ("killed", "survived") for mutant in found.mutants):
         raise BenchError(f"{label}: judged no mutant; run it in {checkout.root} to see why")
     mutants = {mutant["id"]: mutant for mutant in found.mutants}
     if len(mutants) != len(found.mutants):
         raise BenchError(f"{label}: two mutants share an id")
     return mutants
+
+
+def comparable(fast: Mutants, reference: Mutants) -> tuple[Mutants, Mutants]:
+    """Without code for another system, which a plain edit cannot tell, and without what only earlier tests caught."""
+    causes = ("does not run here", "is not built here", "before this change")
+    apart = {
+        key for run in (fast, reference) for key, mutant in run.items() if any(c in mutant["hint"] for c in causes)
+    }
+    fast, reference = ({key: mutant for key, mutant in run.items() if key not in apart} for run in (fast, reference))
+    return fast, reference
 
 
 def differences(fast: Mutants, reference: Mutants) -> list[str]:
@@ -60,16 +70,17 @@ def main() -> int:
     selected = changes.select(args.names)
     python = interpreters.choose(args.python)
     diffmut = binary.locate(args.diffmut)
-    agreed = True
+    compared = differing = 0
     for change in selected:
         checkout = checkouts.build(change, python)
         fast = judge(checkout, diffmut, args.limit)
-        reference = judge(checkout, diffmut, args.limit, "--reference")
+        fast, reference = comparable(fast, judge(checkout, diffmut, args.limit, "--reference") if fast else {})
         lines = differences(fast, reference)
         summary = f"{change.name}: {len(lines)} of {len(fast | reference)} mutants differ"
         print(summary, *lines, sep="\n  ", flush=True)
-        agreed = agreed and not lines
-    return 0 if agreed else 1
+        compared, differing = compared + len(fast | reference), differing + len(lines)
+    print(f"in all: {differing} of {compared} mutants differ")
+    return 1 if differing else 0 if compared else 2
 
 
 if __name__ == "__main__":

@@ -118,6 +118,15 @@ fn tests_for_pytest_without_pytest_are_incomplete() {
 }
 
 #[test]
+fn a_helper_that_is_named_like_a_test_needs_no_pytest() {
+    let methods: String = (0..11).map(|number| format!("    def test_{number}(self): pass\n")).collect();
+    let project = Project::python()
+        .with_change(&format!("import unittest\ndef test_codec(name): pass\nclass A(unittest.TestCase):\n{methods}"));
+    std::fs::remove_file(project.site().join("tools.pth")).unwrap();
+    assert!(crate::project::stdout(&project.diffmut(&["doctor"])).contains("python -m unittest"));
+}
+
+#[test]
 fn a_copy_has_ignored_files_modes_links_and_history() {
     let project = Project::strong();
     project.write(".git/info/exclude", "rates.txt\n").write("rates.txt", "5").write("run.sh", "#!/bin/sh\ncat link\n");

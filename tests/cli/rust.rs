@@ -166,7 +166,7 @@ fn code_that_runs_at_build_time_is_judged_by_plain_edits() {
 #[test]
 fn a_const_fn_that_another_file_needs_stays_const() {
     let project = shop(
-        "pub const fn low() -> bool { true }\n",
+        "pub const fn low() -> bool { true }\n/// ```\n/// const _: () = shop::other();\n/// ```\npub const fn other() {}\n",
         "const LOW: bool = shop::low();\n#[test]\nfn low() { assert!(LOW); }\n",
     );
     let evidence = project.verify(&[]);

@@ -99,3 +99,31 @@ fn rust_tests_in_a_source_file_are_compared_even_if_some_no_longer_compile() {
     let evidence = project.write("src/lib.rs", rust::FEE).write("tests/fee.rs", rust::STRONG).verify(&[]);
     assert!(evidence.verdict() == "pass" && evidence.says("lose none"), "{:#}", evidence.0);
 }
+
+fn under_node(script: &str, prelude: &str) {
+    let tests = |low: u32, rest: &str| {
+        format!(
+            "import assert from 'node:assert';\nimport {{ fee }} from '../index.js';\n{prelude}\n\
+             it('is free from 50', () => {{ assert.deepEqual([fee(49), fee({low})], [5, 0]); }});\n{rest}"
+        )
+    };
+    let manifest = serde_json::json!({ "name": "shop", "type": "module", "scripts": { "test": script } });
+    let project = Project::node_from("node", manifest).unwrap();
+    project.write("index.js", "export function fee(total) {\n  if (total >= 50) return 0;\n  return 5;\n}\n");
+    project.write("test/other.test.js", format!("{prelude}\nit('is other', () => {{}});\n"));
+    project.write("test/fee.test.js", tests(50, "it('was red', () => { assert.ok(fee(0) === 4); });\n")).commit();
+    assert_lost_boundary(&project.write("test/fee.test.js", tests(90, "")).verify(&[]), "is free from 50");
+}
+
+#[test]
+fn a_weaker_assertion_fails_under_node_test() {
+    under_node("node --test test/*.js", "import { it } from 'node:test';");
+}
+
+#[test]
+#[ignore = "slow: the same under the other runners"]
+fn a_weaker_assertion_fails_under_every_node_runner() {
+    under_node("mocha", "");
+    under_node("vitest run --globals", "");
+    under_node("NODE_OPTIONS=--experimental-vm-modules jest", "");
+}

@@ -99,6 +99,7 @@ impl Suspicion<'_> {
             doubted: self.doubted.tests.clone(),
             by_case: self.scene.is_strict(),
             passing: Default::default(),
+            explored: Default::default(),
             setback: Default::default(),
         });
         let unwanted = self.test_files.iter().filter(|path| !self.doubted.tests.contains_key(*path));

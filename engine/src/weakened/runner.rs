@@ -1,19 +1,20 @@
 //! A project's runner, as the scheduler should see it for the earlier tests: with only those in doubt that still pass.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use diffmut_runners::{
-    Build, Captured, Code, Collection, Compiler, Complaint, Copy, Limits, Observer, OnFailure, Outcome, Overlay,
-    PlainCommand, Run, Runner, Session, Start, Stop, Test, TestOutcome,
+    Build, Captured, Code, Collection, Compiler, Complaint, Copy, Ending, Limits, Observer, OnFailure, Outcome,
+    Overlay, PlainCommand, Run, Runner, Session, Start, Stop, Test, TestOutcome, TestResult,
 };
 use parking_lot::Mutex;
 
 /// An earlier test that takes longer may have been deleted for hanging.
 const LONGEST_TEST: Duration = Duration::from_secs(60);
+const LIMITS: Limits = Limits { load: Duration::from_secs(600), test: &|_| LONGEST_TEST, rounds: None, memory: None };
 
 /// Why no earlier test met a mutant.
 pub(super) enum Setback {
@@ -31,6 +32,8 @@ pub(super) struct Selection {
     pub by_case: bool,
     /// The ids of the tests that pass, once a worker has found out.
     pub passing: Mutex<Option<HashSet<String>>>,
+    /// The realms that have been explored, each with whether a test in it counts.
+    pub explored: Mutex<BTreeMap<usize, bool>>,
     pub setback: Mutex<Option<Setback>>,
 }
 
@@ -51,7 +54,11 @@ impl Runner for EarlierRunner<'_> {
     }
 
     fn session(&self, copy: &Copy, command: &PlainCommand) -> Option<Box<dyn Session>> {
-        Some(Box::new(EarlierSession { inner: self.inner.session(copy, command)?, selection: self.selection.clone() }))
+        Some(Box::new(EarlierSession {
+            inner: self.inner.session(copy, command)?,
+            selection: self.selection.clone(),
+            realm_files: Vec::new(),
+        }))
     }
 
     fn rejects(&self, source: &[u8]) -> Result<Option<String>> {
@@ -123,25 +130,73 @@ pub(super) fn is_named(test: &Test, file: &str, name: &str) -> bool {
 struct EarlierSession {
     inner: Box<dyn Session>,
     selection: Arc<Selection>,
+    realm_files: Vec<PathBuf>,
+}
+
+/// Hides the tests that do not count from one who explores a realm.
+struct Sieve<'a> {
+    inner: &'a mut dyn Observer,
+    selection: &'a Selection,
+    found: Option<Test>,
+    kept: Vec<TestResult>,
+}
+
+impl Observer for Sieve<'_> {
+    fn loaded(&mut self, hits: &[u32], took: Duration) {
+        self.inner.loaded(hits, took);
+    }
+
+    fn found(&mut self, test: Test) {
+        self.found = Some(test).filter(|test| self.selection.is_doubted(test));
+    }
+
+    fn finished(&mut self, _: usize, result: &TestResult) {
+        if let Some(test) = self.found.take().filter(|_| result.outcome == TestOutcome::Passed) {
+            self.inner.found(test);
+            self.inner.finished(self.kept.len(), result);
+            self.kept.push(result.clone());
+        }
+    }
 }
 
 impl EarlierSession {
+    fn explore(
+        &mut self,
+        copy: &mut Copy,
+        realm: usize,
+        start: Start,
+        observer: &mut dyn Observer,
+        stop: &Stop,
+    ) -> Result<Outcome> {
+        let selection = &*self.selection;
+        let file = self.realm_files[realm].strip_prefix(copy.root()).unwrap_or(Path::new("")).to_owned();
+        let mut outcome = Outcome { ending: Ending::Finished, loaded: true, shares: false, ..Outcome::pending() };
+        if selection.doubted.keys().any(|doubted| Path::new(doubted).starts_with(&file)) {
+            let whole = Run::new(Code::Switched(&[]), start, Vec::new(), LIMITS);
+            let run = Run { on_failure: OnFailure::KeepGoing, explores: Some(realm), ..whole };
+            let mut sieve = Sieve { inner: observer, selection, found: None, kept: Vec::new() };
+            outcome = self.inner.run(copy, &run, &mut sieve, stop)?;
+            if outcome.ending != Ending::Finished && sieve.kept.is_empty() {
+                let remark = outcome.remark.unwrap_or_default();
+                return selection.give_up(Setback::DoesNotLoad(format!(
+                    "{} {remark} {}",
+                    file.display(),
+                    outcome.output.text
+                )));
+            }
+            (outcome.ending, outcome.results) = (Ending::Finished, sieve.kept);
+        }
+        let mut explored = selection.explored.lock();
+        explored.insert(realm, !outcome.results.is_empty());
+        let is_in_vain = explored.len() == self.realm_files.len() && !explored.values().any(|counts| *counts);
+        if is_in_vain { selection.give_up(Setback::NonePasses) } else { Ok(outcome) }
+    }
+
     fn passing(&mut self, copy: &mut Copy, tests: &[Test], stop: &Stop) -> Result<HashSet<String>> {
         let mut outcomes = Vec::new();
         while outcomes.len() < tests.len() {
-            let run = Run {
-                explores: None,
-                apart: Vec::new(),
-                prompt: Vec::new(),
-                code: Code::Switched(&[]),
-                start: Start::Warm,
-                tests: tests[outcomes.len()..].iter().collect(),
-                limits: Limits { load: LONGEST_TEST * 10, test: &|_| LONGEST_TEST, rounds: None, memory: None },
-                on_failure: OnFailure::KeepGoing,
-                watch: false,
-                open_ended: false,
-                narrow: true,
-            };
+            let rest = Run::new(Code::Switched(&[]), Start::Warm, tests[outcomes.len()..].iter().collect(), LIMITS);
+            let run = Run { on_failure: OnFailure::KeepGoing, narrow: true, ..rest };
             let results = self.inner.run(copy, &run, &mut (), stop)?.results;
             // The test after the last result, if there is one, ended the process.
             outcomes.extend(results.iter().map(|result| result.outcome).chain([TestOutcome::Failed]));
@@ -162,6 +217,11 @@ impl Session for EarlierSession {
             Ok(collection) => collection,
             Err(output) => return selection.give_up(Setback::DoesNotLoad(output.text)),
         };
+        if collection.realms > 0 {
+            self.realm_files.clone_from(&collection.realm_files);
+            // Only kills matter here, so no survivor needs a type checker.
+            return Ok(Ok(Collection { checks_types: false, ..collection }));
+        }
         collection.tests.retain(|test| selection.is_doubted(test));
         let mut passing = selection.passing.lock();
         if passing.is_none() {
@@ -172,6 +232,9 @@ impl Session for EarlierSession {
     }
 
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {
-        self.inner.run(copy, run, observer, stop)
+        match run.explores {
+            Some(realm) => self.explore(copy, realm, run.start, observer, stop),
+            None => self.inner.run(copy, run, observer, stop),
+        }
     }
 }

@@ -213,8 +213,10 @@ impl Visit<'_> for Facts {
                 } else {
                     names(&block.self_ty).concat()
                 };
-                if block.trait_.as_ref().is_some_and(|(_, path, _)| last_name(path) == "Default") {
-                    self.defaults.insert(name.clone());
+                match block.trait_.as_ref().map(|(_, path, _)| last_name(path)).as_deref() {
+                    Some("Default") => _ = self.defaults.insert(name.clone()),
+                    Some("Display" | "Debug") if name.ends_with("Error") => self.noise.push((span(item), "message")),
+                    _ => {}
                 }
                 owner = Some(name);
             }

@@ -169,12 +169,18 @@ fn guess(project: &Project, interpreter: &Interpreter) -> (Kind, Vec<String>, &'
             file.ends_with("conftest.py") || text.lines().any(|line| marks.iter().any(|mark| line.starts_with(mark)))
         })
     };
+    // In a suite of `TestCase`s with no pytest at hand, a function that is named like a test is a helper.
+    let has_only_helpers = || {
+        let text: String = project.test_files.iter().map(|file| read(project.root.join(file))).collect();
+        let (methods, functions) = (text.matches("\n    def test").count(), text.matches("\ndef test").count());
+        text.contains("TestCase") && !text.contains("pytest") && methods > functions * 10
+    };
     let django = read(folder.join("manage.py")).contains("django");
     if configured {
         (Kind::Pytest, Vec::new(), "the project has pytest settings")
     } else if django && !(interpreter.has("pytest_django") && written_for_pytest()) {
         (Kind::Django, vec!["manage.py".into(), "test".into()], "the project has Django's manage.py")
-    } else if written_for_pytest() {
+    } else if written_for_pytest() && (interpreter.has("pytest") || !has_only_helpers()) {
         (Kind::Pytest, Vec::new(), "the tests are written for pytest")
     } else if read(folder.join(DJANGO_SCRIPT)).contains("django") {
         (Kind::Django, vec![DJANGO_SCRIPT.into()], "the project has a runtests.py for Django")

@@ -65,6 +65,16 @@ fn serves_version(function: Node) -> bool {
         && matches!(&body(function)[..], [branch, last] if serves(branch) && last.kind() == "raise_statement")
 }
 
+/// The value of a member of an enumeration that only counts its members, from 0 or 1.
+pub(super) fn numbering(node: Node) -> bool {
+    let class = || node.within(&["assignment"])?.parent()?.within(&["block"])?.within(&["class_definition"]);
+    let Some(class) = (node.kind() == "integer").then(class).flatten() else { return false };
+    let members = body(class).into_iter().filter_map(|statement| statement.first()?.field("right"));
+    let values: Vec<_> = members.map(|value| value.text().parse::<usize>().ok()).collect();
+    let counts_from = |first: usize| values.iter().zip(first..).all(|(value, place)| *value == Some(place));
+    class.field_text("superclasses").contains("Enum") && values.len() > 2 && (counts_from(0) || counts_from(1))
+}
+
 pub(super) fn type_only(node: Node) -> bool {
     let is_flag = |node| last_name(unparenthesized(node)) == "TYPE_CHECKING" && !node.is(&["call"]);
     match node.kind() {

@@ -1,5 +1,6 @@
 //! The wording of errors, warnings and help. Raising or warning at all is still mutated, and so is `print`.
 
+use super::telemetry::logging;
 use crate::python::shapes::{argument_of, calls, enclosing_function, is_text, last_name, receiver};
 use crate::syntax::Node;
 
@@ -48,14 +49,15 @@ fn complains(call: Node) -> bool {
     call.within(&["raise_statement"]).is_some() || names_error || gives_up
 }
 
-/// Whether the function uses a variable, and only as the text of an error.
+/// Whether the function uses a variable, and only as the text of an error or a log.
 fn only_complained_with(name: &str, assignment: Node) -> bool {
     let Some(function) = enclosing_function(assignment) else { return false };
     let (mut complaints, mut other_uses) = (0, 0);
     function.walk(&mut |node| {
         let assigned = || node.within(&["assignment", "augmented_assignment"]).is_some_and(|a| a.first() == Some(node));
         if node.kind() == "identifier" && node.text() == name && !assigned() {
-            *if argument_of(node).is_some_and(complains) { &mut complaints } else { &mut other_uses } += 1;
+            let is_reported = argument_of(node).is_some_and(|call| complains(call) || logging(call));
+            *if is_reported { &mut complaints } else { &mut other_uses } += 1;
         }
         node.text().contains(name)
     });

@@ -26,6 +26,7 @@ const RULES: &[Rule] = &[
     ("export-list", declarations::export_list),
     ("version", declarations::version),
     ("platform", |node| is_check(node) && (is_tested(node) || !node.is(&["identifier", "attribute", "call"]))),
+    ("numbering", declarations::numbering),
     ("type-only", declarations::type_only),
     ("main-guard", declarations::main_guard),
     ("assertion", |node| node.kind() == "assert_statement"),

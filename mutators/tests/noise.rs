@@ -1,7 +1,8 @@
-//! An edit of an annotation is a change where a library acts on it, and nowhere else.
+//! What is a change and what is noise: annotations, casts, metadata and the texts of errors.
 
 mod support;
 
+use diffmut_mutators::{FileChange, Language, analyse};
 use support::{change, described};
 
 fn undone(form: &str, old: &str, new: &str) -> Vec<String> {
@@ -53,4 +54,25 @@ fn a_cast_and_a_packages_account_of_itself_get_no_undo() {
         "def __getattr__(name):\n    if name == '__version__':\n        return g()\n    raise AttributeError(name)\n";
     assert!(change("", &format!("__credits__ = ['a']\n{version}")).mutants.is_empty());
     assert!(!change("", &version.replace("__version__", "rate")).mutants.is_empty());
+}
+
+#[test]
+fn an_enumerations_own_count_is_left_alone_and_chosen_values_are_not() {
+    let numbers =
+        |last: u32| described(&change("", &format!("class E(IntEnum):\n    A = 0\n    B = 1\n    C = {last}\n")));
+    assert!(numbers(2).is_empty() && numbers(404).len() == 3, "{:?}", numbers(2));
+}
+
+#[test]
+fn rusts_error_texts_and_shortcuts_for_one_pointer_are_left_alone() {
+    let count = |code: &str| {
+        let file =
+            FileChange { path: "m.rs", language: Language::Rust, old: Some(b"fn f() {}"), new: Some(code.as_bytes()) };
+        analyse(&[file]).remove(0).unwrap().unwrap().mutants.len()
+    };
+    let display = "impl Display for FeeError { fn fmt(&self, f: &mut F) -> Result { f.write_str(\"a\") } }";
+    assert!(count(display) == 0 && count(&display.replace("FeeError", "Fee")) > 0);
+    assert!(
+        count("fn f() { if ptr::eq(a, b) { return true; } }") == 0 && count("fn f() { if ptr::eq(a, b) { g(); } }") > 0
+    );
 }

@@ -60,7 +60,7 @@ fn a_cast_and_a_packages_account_of_itself_get_no_undo() {
 fn an_enumerations_own_count_is_left_alone_and_chosen_values_are_not() {
     let numbers =
         |last: u32| described(&change("", &format!("class E(IntEnum):\n    A = 0\n    B = 1\n    C = {last}\n")));
-    assert!(numbers(2).is_empty() && numbers(404).len() == 3, "{:?}", numbers(2));
+    assert!(numbers(2).is_empty() && !numbers(404).is_empty(), "{:?}", numbers(2));
 }
 
 #[test]

@@ -58,7 +58,10 @@ fn diffs(count: usize) {
     let project = Project::weak();
     project.git(&["add", "-A"]);
     let file = project.home.path().join("change.diff");
-    for diff in damaged(project.git(&["diff", "--cached", "shop"]).as_bytes(), count) {
+    let whole = project.git(&["diff", "--cached", "shop"]);
+    std::fs::write(&file, whole.trim_end()).unwrap();
+    assert_eq!(project.mutated_files(&["--diff", file.to_str().unwrap()]), ["shop/fees.py"]);
+    for diff in damaged(whole.as_bytes(), count) {
         std::fs::write(&file, &diff).unwrap();
         let output = project.diffmut(&["list", "--format", "json", "--diff", file.to_str().unwrap()]);
         assert_orderly(&output, &[0, 2, 3], &diff);

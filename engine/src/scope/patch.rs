@@ -12,7 +12,9 @@ use crate::settings::Misuse;
 
 pub(super) fn earlier_versions(root: &Path, diff: &[u8]) -> Result<BTreeMap<String, Earlier>> {
     // Line ends mean nothing to the comparison, and an editor may have changed the diff's.
-    let diff = without_returns(diff.strip_prefix("\u{feff}".as_bytes()).unwrap_or(diff));
+    let mut diff = without_returns(diff.strip_prefix("\u{feff}".as_bytes()).unwrap_or(diff));
+    // A shell's `$(…)` drops the last.
+    diff.extend(diff.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
     let from_git = diff.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"diff --git "));
     let options = if from_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
     let unreadable = |error| Misuse(format!("the diff cannot be read ({error}); make it with `git diff`"));

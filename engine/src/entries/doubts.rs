@@ -1,0 +1,356 @@
+//! The reasons not to accuse a definition that nothing names: reflection, decorators, overrides, and its name in text.
+
+use diffmut_mutators::references::{Call, Kind, Lookup, Text, Value};
+
+use super::graph::{CallSite, Graph, Place};
+use super::index::{File, Role, is_word_byte, last, occurrences, upwards};
+use super::resolve::Thing;
+
+/// The code that may reach it, where that is known, and the reason.
+pub(super) type Doubt<'a> = (Option<Place<'a>>, String);
+
+const LARGEST_SETTINGS: u64 = 256 << 10;
+const PROSE_AND_DATA: &[&str] = &[
+    "adoc", "css", "csv", "diff", "gif", "gz", "ico", "jpeg", "jpg", "jsonl", "less", "lock", "log", "map", "markdown",
+    "md", "mo", "patch", "pdf", "png", "po", "pot", "pyi", "rst", "scss", "snap", "svg", "tsv", "ttf", "txt", "webp",
+    "woff", "woff2", "zip",
+];
+const NO_SETTINGS: &[&str] = &[
+    "CHANGE",
+    "CODEOWNERS",
+    "COPYING",
+    "LICEN",
+    "NEWS",
+    "README",
+    "SOURCES",
+    ".git",
+    "diffmut.toml",
+    "package-lock",
+    "pnpm-lock",
+];
+const TEST_DATA: &[&str] = &["__snapshots__", "__tests__", "fixtures", "test", "testdata", "tests"];
+const VERBS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "options", "dispatch"];
+const MOST_EXPOSERS: usize = 16;
+const MOST_ANCESTORS: usize = 32;
+
+impl<'a> Graph<'a> {
+    pub(super) fn doubts(&self, place: Place<'a>) -> Vec<Doubt<'a>> {
+        let (file, dialect) = (place.file, place.file.dialect());
+        let only = |reason: String| vec![(None, reason)];
+        if dialect.is_orphan(self, file) {
+            return Vec::new();
+        }
+        if place.index == 0 {
+            return only(format!("the top level of {} uses it", file.path));
+        }
+        if place.get().anonymous || place.kind() == Kind::Module || file.role == Role::Aside {
+            return Vec::new();
+        }
+        let is_unknown = |call: &CallSite<'a>| {
+            !file.vocabulary().inert.contains(&call.get().name())
+                && self.read(*call).is_none_or(|read| read.reading.is_none())
+        };
+        let is_registered = !self.own_links(place).is_empty();
+        let holder = Some(place.parent()).filter(|_| place.is_method());
+        let mut decorators = place.decorators().chain(holder.into_iter().flat_map(Place::decorators));
+        if let Some(call) = decorators.find(is_unknown).filter(|_| !is_registered) {
+            return only(format!("`{}`, which decorates `{}`, may register it", call.get().name(), place.name()));
+        }
+        if self.is_of_unused_type(place) {
+            return Vec::new();
+        }
+        if let Some(reason) = self.uses(place).gap.clone().or_else(|| self.inheritance(place)) {
+            return only(reason);
+        }
+        if let Some(reason) = dialect.convention(self, place).filter(|_| !is_registered) {
+            return only(reason);
+        }
+        let mut doubts = match holder {
+            _ if place.is_local() => self.reflection_in(file).filter(|_| file.has("locals")).into_iter().collect(),
+            Some(holder) => self.lookups(place, holder),
+            None => self.doubts_of_name(place),
+        };
+        if doubts.is_empty() && !is_registered && !place.is_local() && !self.is_view_method(place) {
+            doubts.extend(self.in_text(place.file, place.name(), &|_| true, Some(place)));
+        }
+        doubts
+    }
+
+    /// What may reach a name at a module's top level without spelling it out in code.
+    pub fn doubts_of_name(&self, place: Place<'a>) -> Vec<Doubt<'a>> {
+        let mut doubts = Vec::from_iter(self.reflection_in(place.file));
+        for file in self.exposers(place) {
+            doubts.extend(self.reflection_in(file).filter(|_| file != place.file));
+            let uses = self.uses(file.top());
+            let is_itself = |found: &&super::uses::Use<'a>| {
+                found.mention.whole
+                    && self.places(found.owner.file, &found.mention.value).iter().all(|it| it.index == 0)
+            };
+            let reason = format!("{} is passed around as a whole", file.path);
+            doubts.extend(uses.mentions.iter().filter(is_itself).map(|found| (Some(found.owner), reason.clone())));
+            doubts.extend(uses.gap.clone().or_else(|| self.doubt_of_file(file)).map(|reason| (None, reason)));
+        }
+        for separator in [":", "."] {
+            let qualified = [place.file.import_name(), separator, place.name()].concat();
+            doubts.extend(self.in_text(place.file, &qualified, &|_| true, None));
+        }
+        doubts
+    }
+
+    /// The modules that have a definition as a member.
+    pub fn exposers(&self, place: Place<'a>) -> Vec<&'a File> {
+        let has_exports = place.file.dialect().has_exports();
+        let is_member = |alias: &Place| (alias.kind() == Kind::Export) == has_exports && !alias.is_local();
+        let aliases = self.uses(place).aliases.clone();
+        let mut files: Vec<_> = [place].into_iter().chain(aliases).filter(is_member).map(|alias| alias.file).collect();
+        files.dedup();
+        let mut next = 0;
+        while let Some(file) = files.get(next).filter(|_| next < MOST_EXPOSERS) {
+            for alias in self.uses(file.top()).aliases.iter().filter(|a| a.name() == "*" || a.kind() == Kind::Export) {
+                files.extend((!files.contains(&alias.file)).then_some(alias.file));
+            }
+            next += 1;
+        }
+        files
+    }
+
+    /// Code in a file that looks the file's own names up by text.
+    fn reflection_in(&self, file: &'a File) -> Option<Doubt<'a>> {
+        let (skeleton, names) = (file.skeleton(), file.vocabulary().reflectors);
+        let is_on_itself = |lookup: &&Lookup| matches!(&lookup.subject, Value::Name(name, _) if name == "exports");
+        if let Some(lookup) = skeleton.lookups.iter().find(is_on_itself) {
+            return Some((
+                Some(file.top().other(lookup.owner)),
+                format!("{} looks its exports up by computed names", file.path),
+            ));
+        }
+        let found =
+            skeleton.mentions.iter().find(|mention| mention.value.name().is_some_and(|n| names.contains(&n)))?;
+        let reason =
+            format!("`{}` at {}:{} may find it by name", found.value.name()?, file.path, file.line_of(found.at));
+        Some((Some(Place { file, index: found.owner }), reason))
+    }
+
+    /// Why a whole file may be loaded, and any of its names used, by something that cannot be followed.
+    pub fn doubt_of_file(&self, file: &'a File) -> Option<String> {
+        self.memos.file_doubts.get(file, || {
+            let dialect = file.dialect();
+            // `shop.app:app` names one member, and not the module.
+            let ends_there = |rest: &[u8]| !matches!(rest, [b'.' | b':' | b'/', next, ..] if is_word_byte(*next));
+            let named =
+                || dialect.spellings(self, file).iter().find_map(|name| self.in_text(file, name, &ends_there, None));
+            dialect.file_convention(self, file).or_else(|| self.loader(file)).or_else(|| named().map(|(_, why)| why))
+        })
+    }
+
+    /// Code that loads modules by computed names, and may come to this one.
+    fn loader(&self, file: &'a File) -> Option<String> {
+        let dialect = file.dialect();
+        let package = self.package(file);
+        let mut candidates: Vec<_> =
+            file.vocabulary().loaders.iter().flat_map(|name| self.holding(file, name).to_vec()).collect();
+        candidates.retain(|loader| loader.is_in(&package.folder) && loader.role == Role::Source);
+        let folders: Vec<_> = upwards(file.folder()).filter(|folder| folder.len() > package.folder.len()).collect();
+        let names_folder = |loader: &'a File| {
+            let own = folders.first().map(|folder| last(folder)).into_iter();
+            let names: Vec<_> = own.chain(folders.iter().filter(|f| !loader.is_in(f)).map(|f| last(f))).collect();
+            let in_text = |name: &&str| {
+                loader.skeleton().texts.iter().any(|t| occurrences(t.text.as_bytes(), name).next().is_some())
+            };
+            let is_imported = |name: &&str| loader.named(name).any(|place| place.kind() == Kind::Import);
+            names.iter().any(|name| in_text(name) || is_imported(name))
+        };
+        let is_near = |loader: &&File| file.is_in(loader.folder()) || folders.iter().any(|f| loader.has(last(f)));
+        candidates.retain(|loader| is_near(loader) && dialect.may_load(loader));
+        let (candidates, is_all) = self.affordable(&candidates, file);
+        let is_unimported = || self.importers(file).0.is_empty();
+        let reaches = |loader: &&'a File| {
+            let is_above = file.is_in(loader.folder()) && (loader.folder() == file.folder() || is_unimported());
+            loads_by_name(loader) && (is_above || names_folder(loader))
+        };
+        let found = candidates.into_iter().find(reaches).map(|loader| loader.path.as_str());
+        let found = found.or((!is_all).then_some("other code"))?;
+        Some(format!("{found} loads modules by computed names, and may load {}", file.path))
+    }
+
+    /// Computed lookups that may find a method.
+    fn lookups(&self, method: Place<'a>, holder: Place<'a>) -> Vec<Doubt<'a>> {
+        let (name, family) = (method.name(), self.ancestors(holder).0);
+        let prefixes =
+            name.match_indices(|c: char| c == '_' || c.is_uppercase()).map(|(at, _)| at).filter(|at| *at > 1);
+        let mut files: Vec<_> = family.iter().map(|class| class.file).collect();
+        let words = prefixes.flat_map(|at| [&name[..at], &name[..=at]]).chain([holder.name()]);
+        for word in words.filter(|word| !word.is_empty()) {
+            files.extend(self.holding(method.file, word).iter().filter(|file| file.dialect().may_look_up(file)));
+        }
+        let fits = |file: &'a File, lookup: &'a Lookup| {
+            let subjects = self.evaluate(file, &lookup.subject);
+            let is_unrelated = |thing: &Thing| matches!(thing, Thing::Foreign(_) | Thing::Literal(_, Value::List(_)));
+            let is_field =
+                lookup.subject.base().and_then(Value::name).is_some_and(|base| ["this", "self"].contains(&base));
+            let knows_type = !is_field
+                && (family.iter().any(|class| class.file == file)
+                    || !holder.name().is_empty() && file.has(holder.name()));
+            name.starts_with(&lookup.prefix)
+                && (!lookup.prefix.is_empty() || knows_type && !subjects.iter().any(is_unrelated))
+        };
+        let (files, is_all) = self.affordable(&files, method.file);
+        let mut doubts = Vec::from_iter((!is_all).then(|| (None, "too much code looks members up by name".to_owned())));
+        for file in files {
+            let found = file.skeleton().lookups.iter().filter(|lookup| fits(file, lookup));
+            let reason = format!("{} looks members up by computed names", file.path);
+            doubts.extend(found.map(|lookup| (Some(Place { file, index: lookup.owner }), reason.clone())));
+        }
+        let named = || self.in_text(holder.file, &format!(".{}", holder.name()), &|_| true, None);
+        doubts.extend((doubts.is_empty() && !holder.name().is_empty()).then(named).flatten());
+        doubts
+    }
+
+    /// A class with those that it extends in the project, and the names of its bases from elsewhere.
+    fn ancestors(&self, class: Place<'a>) -> (Vec<Place<'a>>, Vec<String>) {
+        let (mut own, mut foreign, mut next) = (vec![class], Vec::new(), 0);
+        while let Some(&class) = own.get(next).filter(|_| class.file.dialect().inherits() && next < MOST_ANCESTORS) {
+            for base in &class.get().values {
+                match &self.evaluate(class.file, base)[..] {
+                    [Thing::Defined(base)] if base.kind() == Kind::Type => own.push(*base),
+                    _ => foreign.push(base.name().unwrap_or("a computed base").to_owned()),
+                }
+            }
+            next += 1;
+        }
+        foreign.retain(|name| !class.file.vocabulary().plain_bases.contains(&name.as_str()));
+        (own, foreign)
+    }
+
+    /// A base may register its subclasses.
+    fn inheritance(&self, place: Place<'a>) -> Option<String> {
+        let (own, foreign) = self.ancestors(Some(place).filter(|place| place.kind() == Kind::Type)?);
+        let registers =
+            own.len() > 1 && own.iter().any(|class| class.file.has_any(&["__init_subclass__", "metaclass"]));
+        let is_listed = || own.len() > 1 && !self.holding(place.file, "__subclasses__").is_empty();
+        let base = foreign.iter().find(|name| !is_view(name)).map(String::as_str);
+        let base = base.or_else(|| (registers || is_listed()).then(|| own[1].name()))?;
+        Some(format!("`{}` extends `{base}`, which may register it", place.name()))
+    }
+
+    /// Views are only ever run by a route that names their class.
+    pub fn is_view_method(&self, place: Place<'a>) -> bool {
+        let is_verb = place.is_method() && VERBS.contains(&place.name());
+        is_verb && self.ancestors(place.parent()).1.iter().any(|name| is_view(name))
+    }
+
+    /// What may run a method without naming it, or the file that runs a variable's value.
+    pub fn implicit_caller(&self, method: Place<'a>) -> Option<(Place<'a>, Option<String>)> {
+        if method.kind() == Kind::Variable && method.file.dialect().has_exports() {
+            return Some((method.parent(), None));
+        }
+        let (holder, name) = (Some(method.parent()).filter(|holder| holder.kind() == Kind::Type)?, method.name());
+        let known = method.file.vocabulary();
+        let starts = |prefix: &&str| {
+            name.strip_prefix(prefix).is_some_and(|rest| prefix.ends_with('_') || rest.starts_with(char::is_uppercase))
+        };
+        if known.constructors.contains(&name) || self.is_view_method(method) || method.kind() == Kind::Type {
+            return Some((holder, None));
+        }
+        let reason = match self.ancestors(holder).1.first() {
+            _ if holder.get().anonymous => format!("whatever is given its object may call `{name}`"),
+            Some(base) => format!("`{name}` may override a method of `{base}`"),
+            None if known.protocols.contains(&name) || known.protocol_prefixes.iter().any(starts) => {
+                format!("`{name}` may be called through a protocol")
+            }
+            None => return None,
+        };
+        Some((holder, Some(reason)))
+    }
+
+    /// Whether it is a method of a changed file's type that nothing can get hold of. Its name then means nothing.
+    pub fn is_of_unused_type(&self, method: Place<'a>) -> bool {
+        let holder = method.parent();
+        if !method.is_method() || !method.file.changed || holder.get().anonymous || holder.get().abstracted {
+            return false;
+        }
+        let is_declared = |place: &Place| place.kind() == Kind::Type && !place.get().visible.is_empty();
+        let Some(declared) = method.file.named(holder.name()).find(is_declared) else { return false };
+        let is_inside =
+            |owner: Place| owner.lineage().any(|outer| outer.kind() == Kind::Type && outer.name() == holder.name());
+        self.uses(declared).mentions.iter().all(|found| is_inside(found.owner))
+            && self.export(declared).is_none()
+            && self.doubts(declared).is_empty()
+    }
+
+    /// Where a string, a template, a setting or code in another language holds a name. `ends` judges what follows it.
+    fn in_text(
+        &self,
+        near: &'a File,
+        name: &str,
+        ends: &dyn Fn(&[u8]) -> bool,
+        own: Option<Place<'a>>,
+    ) -> Option<Doubt<'a>> {
+        let word = name.trim_start_matches('.');
+        let names_it = |text: &[u8]| {
+            let is_dotted = |at: usize| word == name || text[..at].ends_with(b".") || text[..at].ends_with(b":");
+            occurrences(text, word)
+                .any(|at| is_dotted(at) && ends(&text[at + word.len()..]) && !is_prose(text, at, word))
+        };
+        let (code, is_all) = self.affordable(&self.holding(near, word), near);
+        for file in code {
+            let is_own = |at: usize| own.is_some_and(|own| own.file == file && own.get().range.contains(&at));
+            for text in file.skeleton().texts.iter().filter(|text| !is_own(text.at) && names_it(text.text.as_bytes())) {
+                let owner = file.around(text.at, |outer| matches!(outer.kind, Kind::Function | Kind::Module));
+                if !self.is_test(owner) && !self.is_label(file, text) {
+                    let reason = format!("a string at {}:{} holds `{word}`", file.path, file.line_of(text.at));
+                    return Some((Some(owner), reason));
+                }
+            }
+        }
+        let others = self.index.holding(word, |file| file.language != near.language && may_name_code(file));
+        let found = others.into_iter().find(|file| names_it(file.bytes())).map(|file| file.path.as_str());
+        Some((None, format!("{} holds the name `{word}`", found.or((!is_all).then_some("much other code"))?)))
+    }
+
+    /// Whether a string is only the name that a framework is given for a command or a route.
+    fn is_label(&self, file: &'a File, text: &Text) -> bool {
+        let calls = file.calls().filter(|call| call.get().range.contains(&text.at));
+        calls.min_by_key(|call| call.get().range.len()).is_some_and(|call| {
+            let mut labels = call.get().arguments.first().into_iter().chain(call.get().keyword("name"));
+            labels.any(|label| matches!(label, Value::Text(label) if *label == text.text))
+                && self.read(call).is_some_and(|read| read.reading.is_some())
+        })
+    }
+}
+
+/// Whether a file hands a loader something other than one module's whole name.
+fn loads_by_name(file: &File) -> bool {
+    let is_whole = |call: &Call| matches!(call.arguments.first(), Some(Value::Text(name)) if !name.starts_with('.'));
+    let calls = file.skeleton().calls.iter().filter(|call| file.vocabulary().loaders.contains(&call.name()));
+    calls.into_iter().any(|call| !is_whole(call) || file.dialect().has_exports())
+}
+
+fn is_view(base: &str) -> bool {
+    ["View", "ViewSet", "Endpoint"].iter().any(|ending| base.ends_with(ending))
+}
+
+fn may_name_code(file: &File) -> bool {
+    let extension = file.name().rsplit_once('.').map_or("", |(_, extension)| extension);
+    let is_settings = file.size <= LARGEST_SETTINGS
+        && !PROSE_AND_DATA.contains(&extension)
+        && !NO_SETTINGS.iter().any(|start| file.name().starts_with(start));
+    file.role != Role::Test && !file.is_under_any(TEST_DATA) && (file.role != Role::Data || is_settings)
+}
+
+/// Whether a word is part of a sentence, a path or a longer name with dashes, or a module that is only run.
+fn is_prose(text: &[u8], at: usize, word: &str) -> bool {
+    let (before, after) = (&text[..at], &text[at + word.len()..]);
+    let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    let is_code = |mark: &&str| memchr::memmem::find(line, mark.as_bytes()).is_some();
+    if line.ends_with(b"-m ") {
+        return true;
+    }
+    if word.contains(['.', ':', '/']) || after.starts_with(b"(") || ["{{", "{%", "<%", "import "].iter().any(is_code) {
+        return false;
+    }
+    let follows_word = matches!(line, [.., letter, b' '] if letter.is_ascii_alphabetic());
+    let opens_sentence = matches!(after, [b' ', next, ..] if next.is_ascii_alphabetic() || b"<[".contains(next));
+    let is_joined = line.ends_with(b"-") || line.ends_with(b"/") || after.starts_with(b"-") || after.starts_with(b"/");
+    is_joined || follows_word || opens_sentence && !line.ends_with(b".") && !line.ends_with(b":")
+}

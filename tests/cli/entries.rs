@@ -96,7 +96,7 @@ fn reaches(base: &[(&str, &str)], rows: &[(&str, &[(&str, &str)])]) {
 #[test]
 fn python_is_only_accused_where_nothing_can_reach_it() {
     let (fees, cli, tax) = ("shop/fees.py", "shop/cli.py", ("shop/fees.py", TAX));
-    let method = (fees, "\nclass Till:\n    def tax(self):\n        return 1\n");
+    let method = (fees, "\nclass Till:\n    def tax(self):\n        return 1\n    def ring(self):\n        return 2\n");
     reaches(
         PYTHON,
         &[
@@ -105,7 +105,9 @@ fn python_is_only_accused_where_nothing_can_reach_it() {
             ("unwired", &[tax, (fees, "\ndef total():\n    return tax()\n")]),
             ("unwired", &[tax, (cli, "    def inner(tax):\n        return tax\n")]),
             ("unwired", &[("shop/tax.py", "import functools\n\n@functools.cache\ndef tax():\n    return tax()\n")]),
-            ("unwired", &[method, (cli, "    fees.Till()\n")]),
+            ("unwired", &[method, (cli, "    fees.Till().ring()\n")]),
+            ("unknown", &[method, (cli, "    till = fees.Till()\n    observer.schedule(till)\n")]),
+            ("unknown", &[method, (cli, "    fees.Till().ring()\n    observer.schedule(fees.Till())\n")]),
             ("unwired", &[method, (cli, "    other.tax()\n")]),
             ("wired", &[method, (cli, "    fees.Till().tax()\n")]),
             ("wired", &[tax, (cli, "    from .fees import tax as vat\n    vat()\n")]),
@@ -121,13 +123,13 @@ fn python_is_only_accused_where_nothing_can_reach_it() {
             ("unknown", &[(fees, "\n@app.task\ndef tax():\n    return 1\n")]),
             ("unknown", &[(fees, "\ndef tax():  # diffmut: ignore the next release calls it\n    return 1\n")]),
             ("unknown", &[(fees, "\nclass Till(cmd.Cmd):\n    def tax(self):\n        return 1\n")]),
-            ("unknown", &[method, (cli, "    getattr(fees.Till(), input())()\n")]),
+            ("unknown", &[method, (cli, "    till = fees.Till()\n    till.ring()\n    getattr(till, input())()\n")]),
             ("unknown", &[tax, (cli, "    getattr(fees, input())()\n")]),
             ("unknown", &[tax, (fees, "\nglobals()[input()]()\n")]),
             ("unknown", &[tax, (cli, "    importlib.import_module(f'shop.{input()}')\n")]),
             ("unknown", &[tax, (cli, "    schedule('shop.fees.tax')\n")]),
             ("unknown", &[tax, ("jobs.yml", "nightly:\n  call: shop.fees:tax\n")]),
-            ("unknown", &[method, (cli, "    render(fees.Till())\n"), ("shop/till.html", "<b>{{ till.tax }}</b>")]),
+            ("unknown", &[method, (cli, "    fees.Till().ring()\n"), ("shop/till.html", "<b>{{ till.tax }}</b>")]),
             ("unknown", &[tax, ("examples/demo.py", "from shop.fees import tax\ntax()\n")]),
             ("unknown", &[tax, ("shop/old.py", "print tax( '\n")]),
         ],
@@ -156,6 +158,7 @@ fn rust_is_only_accused_where_nothing_can_reach_it() {
                     file,
                 ],
             ),
+            ("wired", &[("src/lib.rs", "pub mod index;\n"), ("src/index.rs", file.1)]),
             ("unknown", &[("src/lib.rs", "include!(\"vat.rs\");\n"), file]),
             ("unknown", &[tax, (main, "macro_rules! call { () => { fees::tax() } }\n")]),
             ("unknown", &[tax, (main, "struct Order { #[serde(default = \"fees::tax\")] vat: u8 }\n")]),
@@ -206,6 +209,17 @@ fn a_function_that_the_change_cuts_off_is_unwired_and_one_that_was_dead_is_not()
         project.commit().write(fees, text.replace('5', "6"));
         assert_eq!(listing(&project, &[]).reach("fee"), "unknown", "{file}");
     }
+}
+
+#[test]
+fn a_handler_that_loses_its_route_is_no_export_and_no_template_saves_it() {
+    let route = "@app.get('/tax')\n";
+    let views = format!("import flask\napp = flask.Flask('shop')\n{route}@checked\ndef tax():\n    return '1'\n");
+    let library =
+        [("shop/__init__.py", "__all__ = ['views']"), ("shop/views.py", &views), ("a.html", "{{ url_for('tax') }}")];
+    let project = with(Project::empty(), &library);
+    assert_eq!(listing(project.write("shop/views.py", views.replace(route, "")), &[]).reach("tax"), "unwired");
+    assert_eq!(listing(project.write("shop/views.py", views.replace(route, "@routed\n")), &[]).reach("tax"), "wired");
 }
 
 #[test]

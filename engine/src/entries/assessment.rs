@@ -98,8 +98,8 @@ impl<'a> Survey<'a> {
             _ => (function.reach, function.reason.clone()),
         };
         let way = taken.or(function.trace.ways.first());
-        let subject = if place.get().anonymous {
-            "this handler".into()
+        let subject = if place.get().anonymous || ["default", "exports"].contains(&place.name()) {
+            "this function".into()
         } else {
             format!("`{}`", place.skeleton().qualified(place.index).join("."))
         };

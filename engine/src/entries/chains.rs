@@ -256,8 +256,7 @@ impl<'a> Graph<'a> {
             |fits: &dyn Fn(Place<'a>) -> bool| programs.iter().find(|entry| entry.handlers.iter().any(|h| fits(*h)));
         let own = find(&|target| names.contains(&target)).or_else(|| find(&|target| target.file == file));
         let script = || file.dialect().file_entries(self, file).into_iter().next().map(|entry| entry.name);
-        let loading =
-            || find(&|target| target.file.has(file.import_name())).or(programs.first().filter(|_| programs.len() == 1));
+        let loading = || find(&|target| target.file.has(file.import_name())).or(programs.first());
         let name = own.map(|entry| entry.name.clone()).or_else(script).or_else(|| loading().map(|e| e.name.clone()));
         name.unwrap_or_else(|| file.import_name().to_owned())
     }

@@ -1,10 +1,10 @@
-//! The reasons not to accuse a definition that nothing names: reflection, decorators, overrides, and its name in text.
+//! The reasons not to accuse a definition that nothing names: reflection, decorators, and its name in text.
 
 use diffmut_mutators::references::{Call, Kind, Lookup, Text, Value};
 
 use super::graph::{CallSite, Graph, Place};
 use super::index::{File, Role, is_word_byte, last, occurrences, upwards};
-use super::resolve::Thing;
+use super::uses::Use;
 
 /// The code that may reach it, where that is known, and the reason.
 pub(super) type Doubt<'a> = (Option<Place<'a>>, String);
@@ -29,12 +29,10 @@ const NO_SETTINGS: &[&str] = &[
     "pnpm-lock",
 ];
 const TEST_DATA: &[&str] = &["__snapshots__", "__tests__", "fixtures", "test", "testdata", "tests"];
-const VERBS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "options", "dispatch"];
 const MOST_EXPOSERS: usize = 16;
-const MOST_ANCESTORS: usize = 32;
 
 impl<'a> Graph<'a> {
-    pub(super) fn doubts(&self, place: Place<'a>) -> Vec<Doubt<'a>> {
+    pub(super) fn doubts(&self, place: Place<'a>, was_registered: bool) -> Vec<Doubt<'a>> {
         let (file, dialect) = (place.file, place.file.dialect());
         let only = |reason: String| vec![(None, reason)];
         if dialect.is_orphan(self, file) {
@@ -50,7 +48,7 @@ impl<'a> Graph<'a> {
             !file.vocabulary().inert.contains(&call.get().name())
                 && self.read(*call).is_none_or(|read| read.reading.is_none())
         };
-        let is_registered = !self.own_links(place).is_empty();
+        let is_registered = was_registered || !self.own_links(place).is_empty();
         let holder = Some(place.parent()).filter(|_| place.is_method());
         let mut decorators = place.decorators().chain(holder.into_iter().flat_map(Place::decorators));
         if let Some(call) = decorators.find(is_unknown).filter(|_| !is_registered) {
@@ -67,7 +65,7 @@ impl<'a> Graph<'a> {
         }
         let mut doubts = match holder {
             _ if place.is_local() => self.reflection_in(file).filter(|_| file.has("locals")).into_iter().collect(),
-            Some(holder) => self.lookups(place, holder),
+            Some(holder) => [self.lookups(place, holder), Vec::from_iter(self.duck_typing(place, holder))].concat(),
             None => self.doubts_of_name(place),
         };
         if doubts.is_empty() && !is_registered && !place.is_local() && !self.is_view_method(place) {
@@ -82,7 +80,7 @@ impl<'a> Graph<'a> {
         for file in self.exposers(place) {
             doubts.extend(self.reflection_in(file).filter(|_| file != place.file));
             let uses = self.uses(file.top());
-            let is_itself = |found: &&super::uses::Use<'a>| {
+            let is_itself = |found: &&Use<'a>| {
                 found.mention.whole
                     && self.places(found.owner.file, &found.mention.value).iter().all(|it| it.index == 0)
             };
@@ -90,7 +88,7 @@ impl<'a> Graph<'a> {
             doubts.extend(uses.mentions.iter().filter(is_itself).map(|found| (Some(found.owner), reason.clone())));
             doubts.extend(uses.gap.clone().or_else(|| self.doubt_of_file(file)).map(|reason| (None, reason)));
         }
-        for separator in [":", "."] {
+        for separator in place.file.vocabulary().separators {
             let qualified = [place.file.import_name(), separator, place.name()].concat();
             doubts.extend(self.in_text(place.file, &qualified, &|_| true, None));
         }
@@ -173,113 +171,8 @@ impl<'a> Graph<'a> {
         Some(format!("{found} loads modules by computed names, and may load {}", file.path))
     }
 
-    /// Computed lookups that may find a method.
-    fn lookups(&self, method: Place<'a>, holder: Place<'a>) -> Vec<Doubt<'a>> {
-        let (name, family) = (method.name(), self.ancestors(holder).0);
-        let prefixes =
-            name.match_indices(|c: char| c == '_' || c.is_uppercase()).map(|(at, _)| at).filter(|at| *at > 1);
-        let mut files: Vec<_> = family.iter().map(|class| class.file).collect();
-        let words = prefixes.flat_map(|at| [&name[..at], &name[..=at]]).chain([holder.name()]);
-        for word in words.filter(|word| !word.is_empty()) {
-            files.extend(self.holding(method.file, word).iter().filter(|file| file.dialect().may_look_up(file)));
-        }
-        let fits = |file: &'a File, lookup: &'a Lookup| {
-            let subjects = self.evaluate(file, &lookup.subject);
-            let is_unrelated = |thing: &Thing| matches!(thing, Thing::Foreign(_) | Thing::Literal(_, Value::List(_)));
-            let is_field =
-                lookup.subject.base().and_then(Value::name).is_some_and(|base| ["this", "self"].contains(&base));
-            let knows_type = !is_field
-                && (family.iter().any(|class| class.file == file)
-                    || !holder.name().is_empty() && file.has(holder.name()));
-            name.starts_with(&lookup.prefix)
-                && (!lookup.prefix.is_empty() || knows_type && !subjects.iter().any(is_unrelated))
-        };
-        let (files, is_all) = self.affordable(&files, method.file);
-        let mut doubts = Vec::from_iter((!is_all).then(|| (None, "too much code looks members up by name".to_owned())));
-        for file in files {
-            let found = file.skeleton().lookups.iter().filter(|lookup| fits(file, lookup));
-            let reason = format!("{} looks members up by computed names", file.path);
-            doubts.extend(found.map(|lookup| (Some(Place { file, index: lookup.owner }), reason.clone())));
-        }
-        let named = || self.in_text(holder.file, &format!(".{}", holder.name()), &|_| true, None);
-        doubts.extend((doubts.is_empty() && !holder.name().is_empty()).then(named).flatten());
-        doubts
-    }
-
-    /// A class with those that it extends in the project, and the names of its bases from elsewhere.
-    fn ancestors(&self, class: Place<'a>) -> (Vec<Place<'a>>, Vec<String>) {
-        let (mut own, mut foreign, mut next) = (vec![class], Vec::new(), 0);
-        while let Some(&class) = own.get(next).filter(|_| class.file.dialect().inherits() && next < MOST_ANCESTORS) {
-            for base in &class.get().values {
-                match &self.evaluate(class.file, base)[..] {
-                    [Thing::Defined(base)] if base.kind() == Kind::Type => own.push(*base),
-                    _ => foreign.push(base.name().unwrap_or("a computed base").to_owned()),
-                }
-            }
-            next += 1;
-        }
-        foreign.retain(|name| !class.file.vocabulary().plain_bases.contains(&name.as_str()));
-        (own, foreign)
-    }
-
-    /// A base may register its subclasses.
-    fn inheritance(&self, place: Place<'a>) -> Option<String> {
-        let (own, foreign) = self.ancestors(Some(place).filter(|place| place.kind() == Kind::Type)?);
-        let registers =
-            own.len() > 1 && own.iter().any(|class| class.file.has_any(&["__init_subclass__", "metaclass"]));
-        let is_listed = || own.len() > 1 && !self.holding(place.file, "__subclasses__").is_empty();
-        let base = foreign.iter().find(|name| !is_view(name)).map(String::as_str);
-        let base = base.or_else(|| (registers || is_listed()).then(|| own[1].name()))?;
-        Some(format!("`{}` extends `{base}`, which may register it", place.name()))
-    }
-
-    /// Views are only ever run by a route that names their class.
-    pub fn is_view_method(&self, place: Place<'a>) -> bool {
-        let is_verb = place.is_method() && VERBS.contains(&place.name());
-        is_verb && self.ancestors(place.parent()).1.iter().any(|name| is_view(name))
-    }
-
-    /// What may run a method without naming it, or the file that runs a variable's value.
-    pub fn implicit_caller(&self, method: Place<'a>) -> Option<(Place<'a>, Option<String>)> {
-        if method.kind() == Kind::Variable && method.file.dialect().has_exports() {
-            return Some((method.parent(), None));
-        }
-        let (holder, name) = (Some(method.parent()).filter(|holder| holder.kind() == Kind::Type)?, method.name());
-        let known = method.file.vocabulary();
-        let starts = |prefix: &&str| {
-            name.strip_prefix(prefix).is_some_and(|rest| prefix.ends_with('_') || rest.starts_with(char::is_uppercase))
-        };
-        if known.constructors.contains(&name) || self.is_view_method(method) || method.kind() == Kind::Type {
-            return Some((holder, None));
-        }
-        let reason = match self.ancestors(holder).1.first() {
-            _ if holder.get().anonymous => format!("whatever is given its object may call `{name}`"),
-            Some(base) => format!("`{name}` may override a method of `{base}`"),
-            None if known.protocols.contains(&name) || known.protocol_prefixes.iter().any(starts) => {
-                format!("`{name}` may be called through a protocol")
-            }
-            None => return None,
-        };
-        Some((holder, Some(reason)))
-    }
-
-    /// Whether it is a method of a changed file's type that nothing can get hold of. Its name then means nothing.
-    pub fn is_of_unused_type(&self, method: Place<'a>) -> bool {
-        let holder = method.parent();
-        if !method.is_method() || !method.file.changed || holder.get().anonymous || holder.get().abstracted {
-            return false;
-        }
-        let is_declared = |place: &Place| place.kind() == Kind::Type && !place.get().visible.is_empty();
-        let Some(declared) = method.file.named(holder.name()).find(is_declared) else { return false };
-        let is_inside =
-            |owner: Place| owner.lineage().any(|outer| outer.kind() == Kind::Type && outer.name() == holder.name());
-        self.uses(declared).mentions.iter().all(|found| is_inside(found.owner))
-            && self.export(declared).is_none()
-            && self.doubts(declared).is_empty()
-    }
-
     /// Where a string, a template, a setting or code in another language holds a name. `ends` judges what follows it.
-    fn in_text(
+    pub fn in_text(
         &self,
         near: &'a File,
         name: &str,
@@ -324,10 +217,6 @@ fn loads_by_name(file: &File) -> bool {
     let is_whole = |call: &Call| matches!(call.arguments.first(), Some(Value::Text(name)) if !name.starts_with('.'));
     let calls = file.skeleton().calls.iter().filter(|call| file.vocabulary().loaders.contains(&call.name()));
     calls.into_iter().any(|call| !is_whole(call) || file.dialect().has_exports())
-}
-
-fn is_view(base: &str) -> bool {
-    ["View", "ViewSet", "Endpoint"].iter().any(|ending| base.ends_with(ending))
 }
 
 fn may_name_code(file: &File) -> bool {

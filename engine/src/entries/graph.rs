@@ -17,7 +17,7 @@ use super::languages::{Dialect, Package, Vocabulary, dialect, of_manifest};
 use super::links::{Link, Read};
 use super::resolve::Thing;
 use super::settings::EntrySettings;
-use super::trace::{Edges, Exports, Trace};
+use super::trace::{Counted, Edges, Trace};
 use super::uses::Uses;
 
 /// A definition in a file.
@@ -69,7 +69,7 @@ pub(super) struct Memos<'a> {
     pub exports: Memo<Place<'a>, Option<Entry<'a>>>,
     pub edges: Memo<Place<'a>, Arc<Edges<'a>>>,
     pub file_doubts: Memo<&'a File, Option<String>>,
-    pub traces: Memo<(Place<'a>, Exports), Option<Arc<Trace<'a>>>>,
+    pub traces: Memo<(Place<'a>, Counted), Option<Arc<Trace<'a>>>>,
 }
 
 impl<K, V> Default for Memo<K, V> {

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -158,7 +159,8 @@ impl File {
 
     /// Whether it stands for its folder.
     pub fn is_index(&self) -> bool {
-        ["__init__", "mod", "index"].contains(&self.stem())
+        ["__init__.py", "mod.rs"].contains(&self.name())
+            || self.stem() == "index" && self.language == Some(Language::JavaScript)
     }
 
     /// The name that an import of it must hold.
@@ -167,7 +169,7 @@ impl File {
     }
 
     pub fn is_in(&self, folder: &str) -> bool {
-        Path::new(&self.path).starts_with(folder)
+        folder.is_empty() || self.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
     }
 
     pub fn is_under_any(&self, names: &[&str]) -> bool {
@@ -220,6 +222,14 @@ pub(super) fn nearness(a: &str, b: &str) -> usize {
     a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
 }
 
+/// A program in `bin` often has no extension.
+fn is_node_script(root: &Path, path: &str) -> bool {
+    let first_line = || BufReader::new(fs::File::open(root.join(path)).ok()?.take(100)).lines().next()?.ok();
+    last(parent(path)) == "bin"
+        && !last(path).contains('.')
+        && first_line().is_some_and(|line| line.starts_with("#!") && line.contains("node"))
+}
+
 impl Index {
     pub fn of_head(root: &Path, snapshot: &Snapshot, change: &Change) -> Self {
         let classifier = Classifier::new(root, &change.settings, snapshot);
@@ -228,13 +238,16 @@ impl Index {
                 Class::Test(Some(Language::Python)) if !classifier.in_test_folder(path) => {
                     classifier.of_version(path, fs::read(root.join(path)).ok())
                 }
+                Class::NotCode if is_node_script(root, path) => Class::Source(Language::JavaScript),
                 class => class,
             };
             (path.clone(), Arc::new(File::new(root, path, class, entry.stamp.size)))
         };
         let mut files: BTreeMap<_, _> = snapshot.files.par_iter().map(file).collect();
         for changed in change.files.iter().map(|file| &file.changed) {
-            if let Some(file) = files.get_mut(&changed.path) {
+            if let Some(file) =
+                files.get_mut(&changed.path).filter(|it| changed.class.is_code() || it.language.is_none())
+            {
                 *file = File::new(root, &changed.path, changed.class, file.size).with(changed.new.clone());
             }
         }

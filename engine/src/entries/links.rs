@@ -89,6 +89,9 @@ impl<'a> Graph<'a> {
                 Value::Member(base, _) => self.holder(file, base),
                 _ => None,
             };
+            // A package that is a holder itself still has its constructors.
+            let makes = site.get().name().starts_with(char::is_uppercase) || site.get().name().starts_with("create");
+            let on = on.filter(|(holder, _)| !makes || !matches!(holder, Holder::Singleton(_)));
             let (framework, name) = match on {
                 Some((_, framework)) => (framework, site.get().name().to_owned()),
                 None => self.denote(file, callee).iter().filter_map(Thing::foreign).find_map(|path| {
@@ -148,7 +151,7 @@ impl<'a> Graph<'a> {
     pub fn links(&self, file: &'a File) -> Arc<Vec<Link<'a>>> {
         self.memos.links.get(file, || {
             let frameworks = self.frameworks(file);
-            let is_named = frameworks.iter().any(|framework| file.has_any(framework.packages));
+            let is_named = frameworks.iter().any(|framework| framework.is_named_in(file));
             let may_link = |site: &CallSite| {
                 let is_method = matches!(site.get().callee, Value::Member(..));
                 let is_known = frameworks.iter().any(|framework| framework.has_method(site.get().name()));
@@ -162,7 +165,7 @@ impl<'a> Graph<'a> {
                 if is_method { is_known || is_named && is_package() } else { is_named }
             };
             let mut links: Vec<_> = file.calls().filter(may_link).flat_map(|site| self.links_of(site)).collect();
-            for framework in frameworks.into_iter().filter(|framework| file.has_any(framework.packages)) {
+            for framework in frameworks.into_iter().filter(|framework| framework.is_named_in(file)) {
                 let more = (framework.more)(self, file, &links);
                 links.extend(more);
             }

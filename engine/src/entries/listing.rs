@@ -72,7 +72,7 @@ fn all<'a>(graph: &Graph<'a>) -> Vec<Entry<'a>> {
             entries.extend(graph.manifest_entries(package.manifests[0]).iter().cloned());
         }
         let (dialect, frameworks) = (any.dialect(), graph.frameworks(any));
-        let is_framed = |file: &&File| frameworks.iter().any(|framework| file.has_any(framework.packages));
+        let is_framed = |file: &&File| frameworks.iter().any(|framework| framework.is_named_in(file));
         let framed: Vec<_> =
             sources.par_iter().copied().filter(is_framed).inspect(|file| _ = file.skeleton()).collect();
         let mut seen = Vec::new();

@@ -2,7 +2,7 @@
 //!
 //! 1. `index`, `resolve`, `uses`: who names a definition. Files are parsed only when they hold a name in question.
 //! 2. `frameworks`, `links`, `chains`: which calls register commands and routes, and under which names.
-//! 3. `trace`, `doubts`: back from each changed function to the entry points, or to a reason not to accuse it.
+//! 3. `trace`, `doubts`, `methods`: back from each changed function to the entry points, or to a reason not to accuse it.
 //! 4. `beacons`, `exercise`: what the baseline saw of those functions and entry points.
 //! 5. `works`, `probes`: loading them in a copy, and running what the settings declare.
 //!
@@ -23,6 +23,7 @@ mod index;
 mod languages;
 mod links;
 mod listing;
+mod methods;
 mod probes;
 mod resolve;
 mod settings;

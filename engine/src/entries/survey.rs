@@ -7,10 +7,10 @@ use diffmut_mutators::Account;
 use diffmut_mutators::references::Kind;
 
 use super::entry::{Entry, Origin};
-use super::graph::{Graph, Place};
+use super::graph::{CallSite, Graph, Place};
 use super::index::{File, Role, upwards};
 use super::links::{Child, Link};
-use super::trace::{Exports, Trace};
+use super::trace::{Counted, Trace};
 use crate::change::{self, Change};
 use crate::evidence::{EntryKind, Reach};
 
@@ -159,10 +159,12 @@ impl<'a> Survey<'a> {
     }
 
     pub fn judge(&self, place: Place<'a>, earlier: Option<Place<'a>>) -> Function<'a> {
-        let was_route =
-            |old: Place<'a>| self.former.iter().any(|it| it.kind == EntryKind::Http && it.handlers.contains(&old));
-        let exports = if earlier.is_some_and(was_route) { Exports::DoNotCount } else { Exports::Count };
-        let trace = self.head.trace(place, exports);
+        let was_handler = |old: Place<'a>| {
+            let had = |call: CallSite| old.decorators().any(|known| known.get().name() == call.get().name());
+            self.former.iter().any(|entry| entry.handlers.contains(&old)) && place.decorators().all(had)
+        };
+        let counted = if earlier.is_some_and(was_handler) { Counted::OnlyCode } else { Counted::All };
+        let trace = self.head.trace(place, counted);
         let (reach, reason) = match trace.ways.first() {
             Some(way) if way.doubt.is_none() => (Reach::Wired, None),
             Some(way) => (Reach::Unknown, way.doubt.clone()),
@@ -176,7 +178,7 @@ impl<'a> Survey<'a> {
 
     /// Old code that seems dead is more likely reached in a way that is not understood, and so may new code beside it be.
     fn excuse(&self, place: Place<'a>, earlier: Option<Place<'a>>, trace: &Trace<'a>) -> Option<String> {
-        let seemed_dead = |old: Place<'a>| self.base.trace(old, Exports::Count).is_dead();
+        let seemed_dead = |old: Place<'a>| self.base.trace(old, Counted::All).is_dead();
         if earlier.is_some_and(seemed_dead) {
             return Some("no way to it was found before the change either".into());
         }
@@ -239,7 +241,7 @@ impl<'a> Survey<'a> {
             _ => None,
         };
         let was_handler = |old: Place<'a>| {
-            let ways = &self.base.trace(old, Exports::DoNotCount).ways;
+            let ways = &self.base.trace(old, Counted::NoExports).ways;
             ways.iter()
                 .any(|way| matches!(way.entry.origin, Origin::Registered(..)) && way.entry.handlers.contains(&old))
         };
@@ -325,7 +327,7 @@ impl<'a> Survey<'a> {
         let Some(fault) = file.dialect().broken_import(&self.head, file) else { return };
         let loading = self
             .head
-            .trace(file.top(), Exports::Count)
+            .trace(file.top(), Counted::All)
             .ways
             .iter()
             .filter(|way| way.steps.iter().all(|step| step.index == 0))

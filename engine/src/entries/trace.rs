@@ -15,13 +15,17 @@ use crate::evidence::EntryKind;
 
 /// How many definitions are visited once an answer is known, and before one is.
 const ENOUGH_STEPS: usize = 40;
-const MOST_STEPS: usize = 2000;
+const MOST_STEPS: usize = 1000;
+/// Once the allowance for parsing is spent.
+const LAST_STEPS: usize = 12;
 const MOST_WAYS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Exports {
-    Count,
-    DoNotCount,
+pub(super) enum Counted {
+    All,
+    NoExports,
+    /// For what was a handler: nor the decorators and the name in text that it had then too.
+    OnlyCode,
 }
 
 /// What leads straight to one definition.
@@ -123,23 +127,25 @@ impl<'a> Walk<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn trace(&self, start: Place<'a>, exports: Exports) -> Arc<Trace<'a>> {
+    pub fn trace(&self, start: Place<'a>, counted: Counted) -> Arc<Trace<'a>> {
         let circular = || Arc::new(Trace { doubt: Some("it takes part in its own wiring".into()), ..Trace::default() });
-        self.memos.traces.get((start, exports), || Some(Arc::new(self.walk(start, exports)))).unwrap_or_else(circular)
+        self.memos.traces.get((start, counted), || Some(Arc::new(self.walk(start, counted)))).unwrap_or_else(circular)
     }
 
-    fn walk(&self, start: Place<'a>, exports: Exports) -> Trace<'a> {
+    fn walk(&self, start: Place<'a>, counted: Counted) -> Trace<'a> {
         let mut walk = Walk { met: [(start, (None, None))].into(), sure: [start].into(), ..Walk::default() };
         let mut doubted = 0;
         while !walk.has_enough() {
-            if walk.found.visited.len() == MOST_STEPS {
+            let has_more = !walk.sure.is_empty() || !walk.doubtful.is_empty();
+            if has_more && walk.found.visited.len() >= if self.is_spent() { LAST_STEPS } else { MOST_STEPS } {
                 walk.found.doubt = Some("too many functions lead to it to follow them all".into());
+                break;
             } else if let Some(place) = walk.next() {
-                self.visit(place, exports, &mut walk);
+                self.visit(place, counted, &mut walk);
             } else if let Some(&place) = walk.found.visited.get(doubted).filter(|_| !walk.found.is_sure()) {
                 // Only now, as this searches all the text of the project.
                 doubted += 1;
-                for (caller, reason) in self.doubts(place) {
+                for (caller, reason) in self.doubts(place, counted == Counted::OnlyCode && place == start) {
                     caller.into_iter().for_each(|caller| walk.add(place, caller, Some(reason.clone())));
                     walk.found.doubt.get_or_insert(reason);
                 }
@@ -150,7 +156,7 @@ impl<'a> Graph<'a> {
         walk.found
     }
 
-    fn visit(&self, place: Place<'a>, exports: Exports, walk: &mut Walk<'a>) {
+    fn visit(&self, place: Place<'a>, counted: Counted, walk: &mut Walk<'a>) {
         walk.found.visited.push(place);
         if place.file.dialect().is_orphan(self, place.file) {
             return;
@@ -159,7 +165,7 @@ impl<'a> Graph<'a> {
             walk.found.doubt.get_or_insert_with(|| format!("{}, which is not judged, uses it", place.file.path));
             return;
         }
-        if let Some(entry) = self.export(place).filter(|_| exports == Exports::Count) {
+        if let Some(entry) = self.export(place).filter(|_| counted == Counted::All) {
             walk.arrive(place, &entry);
             if !place.file.dialect().serves_itself(self, place.file) {
                 return self.entries_at(place).iter().for_each(|entry| walk.arrive(place, entry));
@@ -201,10 +207,10 @@ impl<'a> Graph<'a> {
     pub fn own_links(&self, place: Place<'a>) -> Vec<Link<'a>> {
         let mut files = vec![place.file];
         if place.kind() == Kind::Branch {
-            let packages: Vec<_> =
-                self.frameworks(place.file).iter().filter(|f| f.dispatches).flat_map(|f| f.packages).collect();
-            let holding = packages.iter().flat_map(|name| self.holding(place.file, name).to_vec());
-            let others: Vec<_> = holding.filter(|file| *file != place.file && file.has(place.name())).collect();
+            let frameworks: Vec<_> = self.frameworks(place.file).into_iter().filter(|it| it.dispatches).collect();
+            let may_declare = |file: &&File| *file != place.file && frameworks.iter().any(|it| it.is_named_in(file));
+            let holding = if frameworks.is_empty() { Arc::default() } else { self.holding(place.file, place.name()) };
+            let others: Vec<_> = holding.iter().copied().filter(may_declare).collect();
             files.extend(self.affordable(&others, place.file).0);
         }
         let links = files.into_iter().map(|file| self.links(file));
@@ -266,12 +272,9 @@ impl<'a> Graph<'a> {
     /// Whether anything outside tests may run a function that registers routes or commands.
     pub fn is_live(&self, function: Place<'a>) -> bool {
         let makes_app = || self.apps(function.file).iter().any(|app| app.owner().lineage().any(|o| o == function));
-        let exports = if function.file.dialect().serves_itself(self, function.file) {
-            Exports::DoNotCount
-        } else {
-            Exports::Count
-        };
-        makes_app() || !self.trace(function, exports).is_dead()
+        let counted =
+            if function.file.dialect().serves_itself(self, function.file) { Counted::NoExports } else { Counted::All };
+        makes_app() || !self.trace(function, counted).is_dead()
     }
 
     /// Whether anything outside tests may load a file.

@@ -12,10 +12,10 @@ use super::index::{File, nearness, parent};
 use super::resolve::{LOST, Thing};
 
 /// How much one name, and all names together, may have parsed. Past that a name is not followed to its end.
-const BYTES_FOR_A_NAME: u64 = 1 << 20;
-const BYTES_FOR_ALL: u64 = 4 << 20;
+const BYTES_FOR_A_NAME: u64 = 512 << 10;
+const BYTES_FOR_ALL: u64 = 1536 << 10;
 /// What a name may still have parsed after that.
-const LAST_ALLOWANCE: u64 = 32 << 10;
+const LAST_ALLOWANCE: u64 = 64 << 10;
 /// A method with a shorter name of one word is easily taken for another.
 const DISTINCT_LENGTH: usize = 9;
 
@@ -63,13 +63,17 @@ impl<'a> Graph<'a> {
         })
     }
 
+    pub fn is_spent(&self) -> bool {
+        self.spent.get() >= BYTES_FOR_ALL
+    }
+
     /// Parses the nearest of `files`, as far as the allowance goes, and says whether that is all of them.
     pub fn affordable(&self, files: &[&'a File], near: &File) -> (Vec<&'a File>, bool) {
         let mut ranked = files.to_vec();
         ranked.sort_by_cached_key(|file| {
             (Reverse(file.has(near.import_name())), Reverse(nearness(&file.path, &near.path)))
         });
-        let mut left = if self.spent.get() < BYTES_FOR_ALL { BYTES_FOR_A_NAME } else { LAST_ALLOWANCE };
+        let mut left = if self.is_spent() { LAST_ALLOWANCE } else { BYTES_FOR_A_NAME };
         ranked.retain(|file| {
             let cost = if file.is_parsed() || file.changed { 0 } else { file.size };
             left.checked_sub(cost).map(|rest| (left, _) = (rest, self.spent.replace(self.spent.get() + cost))).is_some()

@@ -13,6 +13,7 @@ pub(super) static CLAP: Framework = Framework {
     kind: EntryKind::Cli,
     language: Language::Rust,
     packages: &["clap"],
+    types: &["Command", "Subcommand"],
     methods: &["subcommand", "subcommands"],
     starts: &["get_matches", "get_matches_from", "try_get_matches", "try_get_matches_from"],
     dispatches: true,

@@ -15,7 +15,13 @@ pub(super) static COMMANDER: Framework = Framework {
     starts: &["parse", "parseAsync"],
     namer: Some("name"),
     parameters: &["program", "Command"],
-    singletons: &["commander.program", "commander.default.program", "@commander-js/extra-typings.program"],
+    singletons: &[
+        "commander",
+        "commander.default",
+        "commander.program",
+        "commander.default.program",
+        "@commander-js/extra-typings.program",
+    ],
     read: commander,
     ..PLAIN
 };

@@ -46,6 +46,8 @@ pub(super) struct Framework {
     pub language: Language,
     /// As they are imported.
     pub packages: &'static [&'static str],
+    /// Names that a file may use without naming the package, as through a prelude.
+    pub types: &'static [&'static str],
     /// The names of the calls that make an app.
     pub apps: &'static [&'static str],
     /// The methods that `read` knows, besides the HTTP verbs.
@@ -68,6 +70,10 @@ pub(super) struct Framework {
 }
 
 impl Framework {
+    pub fn is_named_in(&self, file: &File) -> bool {
+        file.has_any(self.packages) || file.has_any(self.types)
+    }
+
     pub fn has_method(&self, name: &str) -> bool {
         self.methods.contains(&name) || self.kind == EntryKind::Http && VERBS.contains(&name)
     }
@@ -78,6 +84,7 @@ const PLAIN: Framework = Framework {
     kind: EntryKind::Http,
     language: Language::Python,
     packages: &[],
+    types: &[],
     apps: &[],
     methods: &[],
     starts: &[],

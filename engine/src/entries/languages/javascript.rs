@@ -18,6 +18,7 @@ pub(super) struct JavaScript;
 #[rustfmt::skip]
 static VOCABULARY: Vocabulary = Vocabulary {
     manifests: &["package.json"],
+    separators: &["."],
     inert: &[],
     reflectors: &["eval"],
     loaders: &[

@@ -31,6 +31,8 @@ pub(super) struct Package<'a> {
 /// The names that bear on whether unnamed code can run.
 pub(super) struct Vocabulary {
     pub manifests: &'static [&'static str],
+    /// What stands between a module and its member in a string.
+    pub separators: &'static [&'static str],
     /// Decorators and attributes that register nothing.
     pub inert: &'static [&'static str],
     /// What looks up the names of the file that it is in.
@@ -188,6 +190,11 @@ impl<'a> Graph<'a> {
         self.memos.packages.get((language, folder.into()), || {
             let names = dialect(language).vocabulary().manifests;
             let manifests: Vec<_> = names.iter().filter_map(|name| self.index.get(&join(folder, name))).collect();
+            // A Python package may have a `setup.py` or a `manage.py` as a module like any other.
+            let is_module = |file: &&File| file.name().ends_with(".py") && !file.has_any(&["django", "setuptools"]);
+            if manifests.iter().all(is_module) && self.index.get(&join(folder, "__init__.py")).is_some() {
+                return None;
+            }
             let data = match manifests.first()? {
                 file if file.name().ends_with(".toml") => toml::from_str(&file.text()).ok(),
                 file => serde_json::from_str(&file.text()).ok(),

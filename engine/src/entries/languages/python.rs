@@ -18,11 +18,12 @@ pub(super) struct Python;
 #[rustfmt::skip]
 static VOCABULARY: Vocabulary = Vocabulary {
     manifests: &["pyproject.toml", "setup.cfg", "setup.py", "manage.py"],
+    separators: &[":", "."],
     inert: &[
         "abstractmethod", "asynccontextmanager", "cache", "cached_property", "classmethod", "contextmanager",
         "csrf_exempt", "dataclass", "deleter", "final", "login_required", "lru_cache", "overload", "property",
         "require_GET", "require_POST", "require_http_methods", "setter", "staticmethod", "total_ordering", "wraps",
-        "api_view", "permission_classes", "permission_required",
+        "api_view", "permission_classes", "permission_required", "argument", "option", "pass_context", "pass_obj",
     ],
     reflectors: &["globals", "locals", "eval", "exec", "modules", "f_globals", "Fire"],
     loaders: &[

@@ -15,11 +15,12 @@ pub(super) struct Rust;
 #[rustfmt::skip]
 static VOCABULARY: Vocabulary = Vocabulary {
     manifests: &["Cargo.toml"],
+    separators: &["::"],
     inert: &[
         "allow", "async_trait", "cfg", "cold", "debug_handler", "deny", "deprecated", "derive", "expect", "inline",
         "instrument", "must_use", "non_exhaustive", "repr", "serde", "skip", "track_caller", "warn",
     ],
-    reflectors: &["paste", "concat_idents", "include"],
+    reflectors: &["paste", "concat_idents"],
     loaders: &[],
     plain_bases: &[],
     constructors: &[],
@@ -202,6 +203,14 @@ impl Dialect for Rust {
             {
                 "code that is derived for a type may use it"
             }
+            _ if file
+                .skeleton()
+                .calls
+                .iter()
+                .any(|call| matches!(&call.callee, Value::Name(name, _) if name == "include")) =>
+            {
+                "code that its file includes may use it"
+            }
             _ if declarations(graph, file).iter().any(is_in_macro) => "a macro may export its module",
             _ => return None,
         };
@@ -271,16 +280,17 @@ fn is_root(graph: &Graph, file: &File) -> bool {
 fn declarations<'a>(graph: &Graph<'a>, file: &'a File) -> Vec<Place<'a>> {
     graph.memos.declarations.get(file, || {
         let (name, package) = (file.import_name(), graph.package(file));
-        let may_declare = |other: &&File| {
-            let by_name = || {
-                file.is_in(other.folder())
-                    && ["mod ", "mod r#"].iter().any(|start| other.has(&format!("{start}{name}")))
-            };
-            other.language == file.language
-                && *other != file
-                && (by_name() || other.has(file.name()) && other.has("path"))
+        let spellings = ["mod ", "mod r#"].map(|start| format!("{start}{name}"));
+        let candidates = |other: &'a File| match other.has("path") && other.has(file.name()) {
+            true => other.places().collect(),
+            false if file.is_in(other.folder()) && spellings.iter().any(|it| other.has(it)) => {
+                other.named(name).collect()
+            }
+            false => Vec::new(),
         };
-        let imports = graph.index.under(&package.folder).filter(may_declare).flat_map(File::places);
+        let others =
+            graph.index.under(&package.folder).filter(|other| other.language == file.language && *other != file);
+        let imports = others.filter(|other| other.has(file.stem()) || other.has(name)).flat_map(candidates);
         let includes_it = |place: &Place<'a>| {
             let is_declaration =
                 place.kind() == Kind::Import && matches!(place.get().values.first(), Some(Value::Module(_)));

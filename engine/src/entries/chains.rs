@@ -1,7 +1,7 @@
 //! From a command or a route up through its mounts to the app, which gives its full name, or shows that it has none.
 
 use diffmut_mutators::Language;
-use diffmut_mutators::references::{Kind, Value};
+use diffmut_mutators::references::{Kind, Mention, Value};
 
 use super::entry::{Entry, Origin};
 use super::frameworks::{Framework, Holder, Role};
@@ -13,6 +13,8 @@ use crate::evidence::EntryKind;
 
 /// Stands in a name for a part that is only known at run time.
 const UNKNOWN_LABEL: &str = "…";
+/// Attributes of a router that hand out none of its routes.
+const SETTINGS: &[&str] = &["root_path", "url_prefix", "static_folder", "template_folder", "prefix", "tags"];
 const MOST_CHAINS: usize = 8;
 const MOST_NAMES: usize = 16;
 
@@ -237,14 +239,20 @@ impl<'a> Graph<'a> {
 
     /// Whether a use only adds to the holder that it names.
     fn only_configures(&self, found: &Use<'a>) -> bool {
-        found.owner.file.calls().any(|site| {
-            let call = site.get();
-            let is_known =
-                || self.read(site).is_some_and(|read| read.reading.is_some() || read.framework.kind == EntryKind::Cli);
-            call.discarded
-                && call.callee.base() == Some(&found.mention.value)
-                && (call.decorates.is_some() || is_known())
-        })
+        let reads_setting = |other: &Mention| {
+            other.value.base() == Some(&found.mention.value)
+                && other.value.name().is_some_and(|it| SETTINGS.contains(&it))
+        };
+        found.owner.skeleton().mentions.iter().any(reads_setting)
+            || found.owner.file.calls().any(|site| {
+                let call = site.get();
+                let is_known = || {
+                    self.read(site).is_some_and(|read| read.reading.is_some() || read.framework.kind == EntryKind::Cli)
+                };
+                call.discarded
+                    && call.callee.base() == Some(&found.mention.value)
+                    && (call.decorates.is_some() || is_known())
+            })
     }
 
     /// The program whose commands a holder has.

@@ -77,7 +77,8 @@ impl<'a> Graph<'a> {
     /// What may reach a name at a module's top level without spelling it out in code.
     pub fn doubts_of_name(&self, place: Place<'a>) -> Vec<Doubt<'a>> {
         let mut doubts = Vec::from_iter(self.reflection_in(place.file));
-        for file in self.exposers(place) {
+        let are_values = place.file.dialect().is_dynamic();
+        for file in if are_values { self.exposers(place) } else { Vec::new() } {
             doubts.extend(self.reflection_in(file).filter(|_| file != place.file));
             let uses = self.uses(file.top());
             let is_itself = |found: &&Use<'a>| {
@@ -122,8 +123,17 @@ impl<'a> Graph<'a> {
                 format!("{} looks its exports up by computed names", file.path),
             ));
         }
-        let found =
-            skeleton.mentions.iter().find(|mention| mention.value.name().is_some_and(|n| names.contains(&n)))?;
+        // `exec(code, names)` sees only the names that it is given.
+        let is_confined = |value: &Value| {
+            skeleton
+                .calls
+                .iter()
+                .any(|call| call.callee == *value && matches!(call.name(), "exec" | "eval") && call.arguments.len() > 1)
+        };
+        let is_own = |value: &'a Value| self.places(file, value).iter().any(|place| place.kind() == Kind::Variable);
+        let mut reflecting =
+            skeleton.mentions.iter().filter(|it| it.value.name().is_some_and(|name| names.contains(&name)));
+        let found = reflecting.find(|mention| !is_confined(&mention.value) && !is_own(&mention.value))?;
         let reason =
             format!("`{}` at {}:{} may find it by name", found.value.name()?, file.path, file.line_of(found.at));
         Some((Some(Place { file, index: found.owner }), reason))
@@ -163,7 +173,10 @@ impl<'a> Graph<'a> {
         let (candidates, is_all) = self.affordable(&candidates, file);
         let is_unimported = || self.importers(file).0.is_empty();
         let reaches = |loader: &&'a File| {
-            let is_above = file.is_in(loader.folder()) && (loader.folder() == file.folder() || is_unimported());
+            let looks_nearby =
+                dialect.has_exports() || loader.has_any(&["__package__", "__path__", "__file__", "__name__"]);
+            let is_beside = loader.folder() == file.folder() && looks_nearby;
+            let is_above = file.is_in(loader.folder()) && (is_beside || is_unimported());
             loads_by_name(loader) && (is_above || names_folder(loader))
         };
         let found = candidates.into_iter().find(reaches).map(|loader| loader.path.as_str());

@@ -255,7 +255,7 @@ impl<'w, 'a> Witness<'w, 'a> {
         let own = self.graph.index.get(&test.file)?;
         // A Rust test gives the file at which its crate starts.
         let last = test.function.rsplit([':', ' ']).next()?;
-        let others = if own.dialect().inherits() {
+        let others = if own.dialect().is_dynamic() {
             Vec::new()
         } else {
             self.graph.index.holding(last, |file| file.language == own.language && file.is_in(own.folder()))

@@ -148,7 +148,7 @@ impl File {
     }
 
     pub(super) fn line_of(&self, at: usize) -> usize {
-        self.skeleton().source.line_of(at)
+        if at == 0 { 1 } else { self.skeleton().source.line_of(at) }
     }
 }
 
@@ -170,7 +170,7 @@ impl<'a> Place<'a> {
     }
 
     pub fn header(self) -> Range<usize> {
-        self.get().header.clone()
+        if self.index == 0 { 0..0 } else { self.get().header.clone() }
     }
 
     pub fn line(self) -> usize {

@@ -78,9 +78,7 @@ impl File {
         let (role, language) = match class {
             Class::Source(language) => (Role::Source, Some(language)),
             // Only the declaration of a module says whether it is a test.
-            Class::Test(Some(Language::Rust)) if path.starts_with("src/") || path.contains("/src/") => {
-                (Role::Source, Some(Language::Rust))
-            }
+            Class::Test(Some(Language::Rust)) if is_under_src(path) => (Role::Source, Some(Language::Rust)),
             Class::Test(language) => (Role::Test, language),
             Class::Excluded(_) | Class::Submodule => (Role::Aside, super::languages::by_extension(path)),
             Class::Unsupported(_) => (Role::Foreign, None),
@@ -220,6 +218,11 @@ pub(super) fn join(folder: &str, path: &str) -> String {
 /// How many folders two paths share.
 pub(super) fn nearness(a: &str, b: &str) -> usize {
     a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
+}
+
+/// And not that of a sample project among the tests.
+fn is_under_src(path: &str) -> bool {
+    path.split('/').find(|folder| ["src", "tests"].contains(folder)) == Some("src")
 }
 
 /// A program in `bin` often has no extension.

@@ -14,7 +14,11 @@ const MOST_ANCESTORS: usize = 32;
 impl<'a> Graph<'a> {
     /// An object that is handed to another package, or whose methods nothing names, is there to be called from outside.
     pub fn duck_typing(&self, method: Place<'a>, class: Place<'a>) -> Option<Doubt<'a>> {
-        if !class.file.dialect().inherits() || class.get().anonymous || !method.get().public {
+        if !class.file.dialect().is_dynamic()
+            || class.get().anonymous
+            || !method.get().public
+            || self.is_view_method(method)
+        {
             return None;
         }
         let is_outside = |found: &&Use<'a>| found.owner.lineage().all(|outer| outer != class);
@@ -70,7 +74,7 @@ impl<'a> Graph<'a> {
     /// A class with those that it extends in the project, and the names of its bases from elsewhere.
     fn ancestors(&self, class: Place<'a>) -> (Vec<Place<'a>>, Vec<String>) {
         let (mut own, mut foreign, mut next) = (vec![class], Vec::new(), 0);
-        while let Some(&class) = own.get(next).filter(|_| class.file.dialect().inherits() && next < MOST_ANCESTORS) {
+        while let Some(&class) = own.get(next).filter(|_| class.file.dialect().is_dynamic() && next < MOST_ANCESTORS) {
             for base in &class.get().values {
                 match &self.evaluate(class.file, base)[..] {
                     [Thing::Defined(base)] if base.kind() == Kind::Type => own.push(*base),

@@ -177,8 +177,11 @@ impl<'a> Graph<'a> {
         };
         match place.kind() {
             Kind::Module => {
-                let is_offered =
-                    |inner: &Place| inner.parent() == place && (inner.kind() == Kind::Export) == dialect.has_exports();
+                let is_offered = |inner: &Place| match dialect.has_exports() {
+                    true => inner.kind() == Kind::Export,
+                    // An `impl` bears its type's name, and defines none.
+                    false => inner.parent() == place && !inner.get().visible.is_empty(),
+                };
                 let mut found: Vec<_> = file.named(name).filter(is_offered).flat_map(|p| self.follow(p)).collect();
                 let passed_on = file.named("*").chain(file.named(WHOLE)).filter(is_offered);
                 let sources = passed_on.flat_map(|star| self.follow(star)).flat_map(|from| self.expand(from));
@@ -194,7 +197,7 @@ impl<'a> Graph<'a> {
                         || holder.kind() == Kind::Type && !place.name().is_empty() && holder.name() == place.name()
                 };
                 let own: Vec<_> = file.named(name).filter(is_own).map(Thing::Defined).collect();
-                if own.is_empty() && dialect.inherits() { inherited(self.worth(place)) } else { own }
+                if own.is_empty() && dialect.is_dynamic() { inherited(self.worth(place)) } else { own }
             }
             Kind::Parameter if ["self", "cls"].contains(&place.name()) => {
                 self.member(Thing::Instance(place.parent().parent()), name)

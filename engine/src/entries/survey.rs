@@ -268,7 +268,7 @@ impl<'a> Survey<'a> {
         for near in manifests.chain(self.reshaped.clone()).chain(deleted).collect::<Vec<_>>() {
             if packages.insert((near.spoken(), self.head.package(near).folder.clone())) {
                 let earlier = self.base.manifest_entries(near);
-                let loads_others = !near.dialect().has_exports() && near.dialect().inherits();
+                let loads_others = !near.dialect().has_exports() && near.dialect().is_dynamic();
                 for entry in
                     self.head.manifest_entries(near).iter().cloned().chain(near.dialect().apps(&self.head, near))
                 {

@@ -293,7 +293,7 @@ impl<'a> Graph<'a> {
     pub fn export(&self, place: Place<'a>) -> Option<Entry<'a>> {
         self.memos.exports.get(place, || {
             let is_application = self.settings.applications.matches(&place.file.path);
-            if is_application || place.get().anonymous || place.is_local() {
+            if is_application || place.index > 0 && (place.get().anonymous || place.is_local()) {
                 return None;
             }
             let entry = place.file.dialect().export(self, place)?;

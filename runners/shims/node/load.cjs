@@ -26,11 +26,17 @@ function refuse() {
  * @returns {boolean}
  */
 function isCertain(error) {
-  const raiser = String(error.stack).split("\n").find((line) => /^\s+at /.test(line)) ?? "";
+  const raiser =
+    String(error.stack)
+      .split("\n")
+      .find((line) => /^\s+at /.test(line)) ?? "";
   if (error instanceof ReferenceError) {
     return !PROVIDED.test(error.message) && !raiser.includes("node_modules");
   }
-  return FRAMEWORKS.test(raiser) && /handler|middleware|callback|parameter name|already declared|Unexpected/i.test(error.message);
+  return (
+    FRAMEWORKS.test(raiser) &&
+    /handler|middleware|callback|parameter name|already declared|Unexpected/i.test(error.message)
+  );
 }
 
 /**
@@ -43,7 +49,10 @@ async function answer(load) {
     return {};
   } catch (thrown) {
     const error = thrown instanceof Error ? thrown : new Error(String(thrown));
-    const message = error.message.replaceAll(root + path.sep, "").split("\n")[0].slice(0, 300);
+    const message = error.message
+      .replaceAll(root + path.sep, "")
+      .split("\n")[0]
+      .slice(0, 300);
     return { error: `${error.name}: ${message}`, certain: isCertain(error) };
   }
 }

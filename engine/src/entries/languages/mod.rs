@@ -55,7 +55,8 @@ pub(super) trait Dialect: Sync {
         false
     }
 
-    fn inherits(&self) -> bool {
+    /// Whether classes inherit, modules are values, and a call may find its method at run time.
+    fn is_dynamic(&self) -> bool {
         true
     }
 

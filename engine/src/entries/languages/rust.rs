@@ -1,7 +1,7 @@
 //! Rust's module tree, its crates and what they export.
 
 use diffmut_mutators::Language;
-use diffmut_mutators::references::{Kind, Value};
+use diffmut_mutators::references::{Call, Kind, Value};
 
 use super::{Dialect, Package, Vocabulary, table};
 use crate::entries::entry::{Entry, Origin, find};
@@ -20,7 +20,7 @@ static VOCABULARY: Vocabulary = Vocabulary {
         "allow", "async_trait", "cfg", "cold", "debug_handler", "deny", "deprecated", "derive", "expect", "inline",
         "instrument", "must_use", "non_exhaustive", "repr", "serde", "skip", "track_caller", "warn",
     ],
-    reflectors: &["paste", "concat_idents"],
+    reflectors: &[],
     loaders: &[],
     plain_bases: &[],
     constructors: &[],
@@ -34,7 +34,7 @@ impl Dialect for Rust {
         &VOCABULARY
     }
 
-    fn inherits(&self) -> bool {
+    fn is_dynamic(&self) -> bool {
         false
     }
 
@@ -203,19 +203,20 @@ impl Dialect for Rust {
             {
                 "code that is derived for a type may use it"
             }
-            _ if file
-                .skeleton()
-                .calls
-                .iter()
-                .any(|call| matches!(&call.callee, Value::Name(name, _) if name == "include")) =>
-            {
-                "code that its file includes may use it"
+            _ if is_in_library && place.get().public && graph.uses(file.top()).gap.is_some() => {
+                "not all the imports of its module were followed"
             }
+            _ if has_made_names(file) => "a macro in its file may put its name together, or include code that uses it",
             _ if declarations(graph, file).iter().any(is_in_macro) => "a macro may export its module",
             _ => return None,
         };
         Some(reason.into())
     }
+}
+
+fn has_made_names(file: &File) -> bool {
+    let includes = |call: &Call| matches!(&call.callee, Value::Name(name, _) if name == "include");
+    file.has_any(&["paste!", "concat_idents!"]) || file.has("include!") && file.skeleton().calls.iter().any(includes)
 }
 
 fn has_macros(file: &File) -> bool {

@@ -221,7 +221,7 @@ impl<'a> Survey<'a> {
                 "make it give what the probe expects".into(),
             ));
         }
-        found.entries.retain(|known| known.name != *name || known.status != EntryStatus::Ok || fault.is_none());
+        found.entries.retain(|known| known.name != *name || known.status > EntryStatus::Unknown || fault.is_none());
         if fault.is_some() || found.entries.iter().all(|known| known.name != *name) {
             let (kind, name, reason) = (*kind, name.clone(), fault.clone());
             found.entries.push(EntryRecord {

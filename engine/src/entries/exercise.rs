@@ -315,7 +315,11 @@ fn uses_way_in(code: &[Place], entry: &Entry) -> bool {
             .first()
             .is_some_and(|first| first.prefix().starts_with('/') || first.prefix().starts_with("http"));
         match entry.kind {
-            EntryKind::Cli => has(PARSINGS) && !is_handler && call.name() != "callback",
+            EntryKind::Cli => {
+                // `Namespace(…)` and `Cli::Quote(…)` make what a parser would have.
+                let makes_value = call.name().starts_with(char::is_uppercase) && call.name() != "Popen";
+                has(PARSINGS) && !is_handler && !makes_value && call.name() != "callback"
+            }
             _ => {
                 has(REQUESTS)
                     || takes_path

@@ -40,7 +40,7 @@ impl Probed {
                 wanted[usize::from(wanted.len() > 1)..].iter().all(|wanted| words.any(|word| word == *wanted))
             }
         };
-        fits && self.kind == entry.kind && self.fault.is_none()
+        fits && self.kind == entry.kind
     }
 }
 

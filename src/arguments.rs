@@ -11,6 +11,7 @@ use diffmut_engine::{Misuse, Scope, Shard};
 pub use diffmut_gates::report::Format;
 
 use crate::agents::AgentCommand;
+use crate::entries::EntriesArguments;
 
 const LARGEST_DIFF: u64 = 256 << 20;
 
@@ -61,6 +62,8 @@ pub struct Arguments {
 pub enum Command {
     /// List the mutants and the account of each changed line, and run nothing
     List(ScopeArguments),
+    /// List the entry points, and the paths from them to the change
+    Entries(EntriesArguments),
     /// Print one mutant of the latest run: its status, the tests that reached it and its patch
     Show {
         /// The mutant's id, or the start of it

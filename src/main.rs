@@ -3,6 +3,7 @@
 mod agents;
 mod arguments;
 mod demo;
+mod entries;
 mod verdicts;
 
 use std::io::Write;
@@ -66,6 +67,7 @@ fn dispatch(Arguments { command, run, format }: Arguments) -> Result<Exit> {
             print(format, &listing, || terminal::listing(&listing))?;
             Ok(if listing.obstacles.is_empty() { Exit::Pass } else { Exit::Incomplete })
         }
+        Some(Command::Entries(arguments)) => entries::run(&here()?, &arguments, format),
         Some(Command::Doctor(scope)) => {
             let diagnosis = diffmut_engine::diagnose(&here()?, &scope.resolve()?)?;
             print(format, &diagnosis, || terminal::diagnosis(&diagnosis))?;

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::declared::Declared;
+use crate::entries::EntrySettings;
 use crate::workspace::Workspace;
 
 pub const FILE: &str = "diffmut.toml";
@@ -44,6 +45,7 @@ pub(crate) struct Settings {
     #[serde(rename = "check")]
     pub checks: Vec<Declared>,
     pub gate: GateSettings,
+    pub entries: EntrySettings,
     output_limit: Option<usize>,
     pub evidence_dir: Option<PathBuf>,
     /// Where these came from, for the evidence.

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use anyhow::Result;
+use diffmut_mutators::Language;
 use diffmut_runners::{Stop, Stopped, Tree, confinement_available};
 
 use crate::change::{Change, record};
 use crate::checks::{self, Tests};
 use crate::declared::{self, Runs};
+use crate::entries::{self, Pending, Seen};
 use crate::evidence::{
     Check, Counts, Evidence, Finding, MutantRecord, PlanRecord, SCHEMA, ScopeRecord, Verdict, WorkspaceDetail,
     WorkspaceRecord, digest, findings, settings_changes, some_of, sources,
@@ -51,6 +53,7 @@ struct Results {
     stand_in: Option<Check>,
     judgements: HashMap<String, Judgement>,
     lost: Lost,
+    seen: Seen,
     obstacles: Vec<String>,
     notes: Vec<String>,
 }
@@ -77,31 +80,23 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
     let store = Store::of(&workspace.root);
     store.begin()?;
     let mut reuse = Reuse::open(workspace, &snapshot, change.as_ref().ok(), options);
-    let mut evidence = options.may_reuse.then(|| reuse.recall()).flatten().unwrap_or_else(|| {
-        let results = match &change {
-            Ok(change) => {
-                let seals = workspace.cache.seals(&workspace.root);
-                let mut attempt = || {
-                    run(workspace, &snapshot, change, options, report, &mut reuse).unwrap_or_else(|error| Results {
-                        tests: vec![Tests::Error(format!("{error:#}"))],
-                        ..Results::default()
-                    })
-                };
-                let first = attempt();
-                let went_well = first.obstacles == change.obstacles
-                    && first.tests.iter().all(|tests| matches!(tests, Tests::Passed { .. }));
-                // A damaged copy must not be taken for a fault in the project.
-                if went_well || options.stop.check().is_err() || !seals.discard_broken() { first } else { attempt() }
-            }
-            Err(reason) => Results {
-                tests: vec![Tests::Unknown(reason.clone(), None)],
-                obstacles: vec![reason.clone()],
-                ..Results::default()
-            },
-        };
-        assemble(workspace, change.as_ref().ok(), results, options)
+    let mut evidence = options.may_reuse.then(|| reuse.recall()).flatten().unwrap_or_else(|| match &change {
+        Ok(change) => {
+            let scene = entries::Scene { workspace, snapshot: &snapshot, change, scope: &options.scope };
+            scene.check_beside(options.shard.is_none_or(Shard::runs_whole_checks), &options.stop, |beacons| {
+                let mut results = run_in_sound_copies(scene, beacons, options, report, &mut reuse);
+                let seen = std::mem::take(&mut results.seen);
+                let evidence = assemble(workspace, Some(change), results, options);
+                report(Progress::Entered(Phase::EntryPoints));
+                (evidence, seen)
+            })
+        }
+        Err(reason) => {
+            let (tests, obstacles) = (vec![Tests::Unknown(reason.clone(), None)], vec![reason.clone()]);
+            assemble(workspace, None, Results { tests, obstacles, ..Results::default() }, options)
+        }
     });
-    if let (Ok(change), true) = (&change, options.shard.is_none_or(Shard::runs_declared_checks)) {
+    if let (Ok(change), true) = (&change, options.shard.is_none_or(Shard::runs_whole_checks)) {
         // After the mutants, since a command may edit the files that the copies are made from.
         let runs = Runs { root: &workspace.root, settings: &change.settings, stop: &options.stop };
         for check in &planned {
@@ -144,14 +139,33 @@ pub(crate) fn tree(workspace: &Workspace, snapshot: &Snapshot, settings: &Settin
     Ok(Arc::new(tree))
 }
 
+/// A damaged copy must not be taken for a fault in the project.
+fn run_in_sound_copies(
+    scene: entries::Scene,
+    beacons: &Pending,
+    options: &Options,
+    report: Report,
+    reuse: &mut Reuse,
+) -> Results {
+    let seals = scene.workspace.cache.seals(&scene.workspace.root);
+    let mut attempt = || {
+        run(scene, beacons, options, report, reuse)
+            .unwrap_or_else(|error| Results { tests: vec![Tests::Error(format!("{error:#}"))], ..Results::default() })
+    };
+    let first = attempt();
+    let went_well = first.obstacles == scene.change.obstacles
+        && first.tests.iter().all(|tests| matches!(tests, Tests::Passed { .. }));
+    if went_well || options.stop.check().is_err() || !seals.discard_broken() { first } else { attempt() }
+}
+
 fn run(
-    workspace: &Workspace,
-    snapshot: &Snapshot,
-    change: &Change,
+    scene: entries::Scene,
+    beacons: &Pending,
     options: &Options,
     report: Report,
     reuse: &mut Reuse,
 ) -> Result<Results> {
+    let entries::Scene { workspace, snapshot, change, .. } = scene;
     report(Progress::Entered(Phase::Copies));
     let projects = Projects::survey(workspace, snapshot, &change.settings);
     let tree = tree(workspace, snapshot, &change.settings)?;
@@ -185,6 +199,7 @@ fn run(
             cache: &workspace.cache,
             tree: &tree,
             files: &files,
+            beacons: &beacons.wait().only(|path| projects.owner(Language::of(path), path) == home),
             test_files,
             accepts_unbuilt: change.settings.accept_unsupported,
             aside: false,
@@ -199,6 +214,8 @@ fn run(
             let path = &file.changed.path;
             results.obstacles.extend(complaint.map(|why| format!("{path} does not compile ({why}); fix the syntax")));
         }
+        results.seen.sightings.push(outcome.sightings);
+        results.seen.loaded.extend(outcome.loaded);
         results.tests.push(outcome.tests);
         results.judgements.extend(outcome.judgements);
         results.obstacles.extend(outcome.obstacles);

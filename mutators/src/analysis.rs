@@ -15,6 +15,7 @@ use crate::mutant::{Candidate, Mutant};
 use crate::operator::Operator;
 use crate::outline::{ScopeKind, UnitIndex};
 use crate::placement::{Instrumented, Keys, Retreat, contains, splice};
+use crate::references::Beacon;
 use crate::source::Source;
 use crate::waivers::{self, Waiver};
 
@@ -165,9 +166,15 @@ impl Analysis {
         self.source().encode(&[&self.source().text, self.language.frontend().harmless_edit].concat())
     }
 
-    pub fn instrument(&self, mutants: &[&Mutant], retreat: &Retreat, keys: &mut Keys) -> Instrumented {
+    pub fn instrument(
+        &self,
+        mutants: &[&Mutant],
+        beacons: &[Beacon],
+        retreat: &Retreat,
+        keys: &mut Keys,
+    ) -> Instrumented {
         let (wraps, placements) = (self.language.frontend().place)(&self.parsed, mutants, retreat, keys);
-        let (text, stretches) = splice(&self.source().text, wraps);
+        let (text, stretches) = splice(&self.source().text, Beacon::among(beacons, wraps));
         Instrumented { bytes: self.source().encode(&text), placements, stretches }
     }
 }

@@ -20,6 +20,7 @@ mod outline;
 mod pairs;
 mod placement;
 mod python;
+pub mod references;
 mod rules;
 mod rust;
 mod source;

@@ -47,6 +47,11 @@ pub(crate) enum WatchKind {
 pub struct Keys(u32);
 
 impl Keys {
+    /// The keys below `first` are the beacons'.
+    pub fn starting_at(first: u32) -> Self {
+        Self(first)
+    }
+
     /// The first of `count` consecutive keys.
     pub(crate) fn take(&mut self, count: u32) -> u32 {
         self.0 += count;
@@ -104,9 +109,11 @@ pub struct Retreat {
     pub withdrawn: HashSet<String>,
     /// Functions, by name, that must stay callable at compile time.
     pub constant: HashSet<String>,
+    /// Whether the build must do without beacons.
+    pub dark: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Instrumented {
     pub bytes: Vec<u8>,
     /// One for each mutant asked for.

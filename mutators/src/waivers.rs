@@ -33,6 +33,10 @@ impl Waiver {
         self.fault.is_none() && self.covers.contains(&line) && named
     }
 
+    pub fn covers_all_of(&self, line: usize) -> bool {
+        self.fault.is_none() && self.covers.contains(&line) && self.operators.is_empty()
+    }
+
     fn identity(&self, file: &Parsed) -> (Vec<String>, String, String) {
         let code = self.covers.clone().flat_map(|line| file.source.line(line).split_whitespace()).collect();
         (self.operators.clone(), self.reason.clone(), code)

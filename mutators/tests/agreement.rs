@@ -17,7 +17,7 @@ const CONSTRUCTS: &str = include_str!("../../corpus/syntax/constructs.py");
 /// Checks every `stride`th mutant.
 fn case(name: &str, analysis: &Analysis, stride: usize) -> Value {
     let all: Vec<_> = analysis.mutants.iter().collect();
-    let instrumented = analysis.instrument(&all, &Retreat::default(), &mut Keys::default());
+    let instrumented = analysis.instrument(&all, &[], &Retreat::default(), &mut Keys::default());
     let mutants = all.iter().zip(instrumented.placements.iter().map(|placed| placed.switch)).step_by(stride).map(
         |(mutant, switch)| {
             // These two add a statement where the plain edit rewrites several, so their trees cannot be compared.
@@ -61,8 +61,12 @@ fn every_construct_agrees_with_either_line_ending() {
 #[test]
 fn statements_keep_their_lines() {
     let analysis = change("", CONSTRUCTS);
-    let instrumented =
-        analysis.instrument(&analysis.mutants.iter().collect::<Vec<_>>(), &Retreat::default(), &mut Keys::default());
+    let instrumented = analysis.instrument(
+        &analysis.mutants.iter().collect::<Vec<_>>(),
+        &[],
+        &Retreat::default(),
+        &mut Keys::default(),
+    );
     let marked = |text: &str| {
         text.lines().enumerate().filter(|(_, line)| line.contains("# here")).map(|(n, _)| n).collect::<Vec<_>>()
     };

@@ -56,7 +56,7 @@ proptest! {
             losses(&[TestChange { old_path: path, new_path: path, old: Some(old), new: Some(new), is_source: false }], true);
             let Some(analysis) = analysed(path, old, new) else { continue };
             let mutants: Vec<_> = analysis.mutants.iter().collect();
-            let instrumented = analysis.instrument(&mutants, &Retreat::default(), &mut Keys::default());
+            let instrumented = analysis.instrument(&mutants, &[], &Retreat::default(), &mut Keys::default());
             prop_assert_eq!(instrumented.placements.len(), mutants.len());
             prop_assert!(mutants.iter().all(|mutant| analysis.edited(mutant) != new));
         }

@@ -78,7 +78,7 @@ fn agree(programs: usize) -> usize {
         let file = FileChange { path: "m.rs", language: Language::Rust, old: None, new: Some(text.as_bytes()) };
         let analysis = analyse(&[file]).remove(0).unwrap().unwrap_or_else(|fault| panic!("{fault}: {text}"));
         let instrumented =
-            analysis.instrument(&analysis.mutants.iter().collect::<Vec<_>>(), &Retreat::default(), &mut keys);
+            analysis.instrument(&analysis.mutants.iter().collect::<Vec<_>>(), &[], &Retreat::default(), &mut keys);
         let (switched, original) = (versions.len(), versions.len() + 1);
         versions.extend([instrumented.bytes, text.into_bytes()]);
         pairs.push((switched, None, original));

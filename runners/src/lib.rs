@@ -8,6 +8,7 @@
 mod cache;
 mod confine;
 mod copy;
+mod entries;
 mod guard;
 mod in_place;
 mod mirror;
@@ -35,6 +36,7 @@ use anyhow::Result;
 pub use cache::Cache;
 pub use confine::confinement_available;
 pub use copy::Copy;
+pub use entries::{Answer, Load, Loaded, Loader, Request, Route, Server, Stage};
 pub use guard::guard_if_asked;
 pub use in_place::InPlace;
 pub use mirror::Stamp;

@@ -32,9 +32,9 @@ pub struct Collection {
     pub hits: Vec<u32>,
     /// Whether the baseline gives each test a process of its own, so that no cache hides what it reaches.
     pub isolated: bool,
-    /// Where it costs as much to list tests as to run them, `tests` is empty and this many realms are to be explored.
-    /// Such a session loads a realm anew for each run, in a process that earlier runs have used.
-    pub realms: usize,
+    /// Where it costs as much to list tests as to run them, `tests` is empty and these realms, each a file or a
+    /// folder, are to be explored. Such a session loads a realm anew for each run, in a process that earlier runs have used.
+    pub realms: Vec<std::path::PathBuf>,
     /// Whether the plain command would refuse an edit that has a type error.
     pub checks_types: bool,
 }
@@ -217,7 +217,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(crate) fn pending() -> Self {
+    pub fn pending() -> Self {
         let (results, retries, stray_hits, output) = Default::default();
         Self {
             ending: Ending::Crashed,

@@ -2,6 +2,8 @@
 
 mod checks;
 mod commands;
+mod entries;
+mod entries_samples;
 mod environments;
 mod faults;
 mod fence;

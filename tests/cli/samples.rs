@@ -118,5 +118,5 @@ samples! {
     untested_boundary weakened_guards
     coverage_floor_in_command deadlock django_module django_script hypothesis native_thread type_checker unittest_broken_import
     unittest_skipped_class unittest_warnings
-    acting_annotation other_platform this_platform hostile_tests outside_test_body slow_mutant snapshot_update swapped_call
+    acting_annotation other_platform this_platform hostile_tests outside_test_body slow_mutant snapshot_update swapped_call constants_in_step
 }

@@ -119,7 +119,7 @@ fn vet_all(checks: &[Declared], root: &Path) -> Result<()> {
     Ok(())
 }
 
-fn limit(timeout: Option<&str>) -> Result<Duration> {
+pub(crate) fn limit(timeout: Option<&str>) -> Result<Duration> {
     let limit = timeout.map_or(Some(USUAL_TIMEOUT), |text| humantime::parse_duration(text).ok());
     let sensible = |limit: &Duration| !limit.is_zero() && *limit <= LONGEST_TIMEOUT;
     limit.filter(sensible).context("its `timeout` must be a time of up to 24 hours, such as \"90s\" or \"5m\"")

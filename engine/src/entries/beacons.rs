@@ -36,10 +36,6 @@ impl Beacons {
         let files = self.files.iter().filter(|(path, _)| is_own(path));
         Self { count: self.count, files: files.map(|(path, file)| (path.clone(), file.clone())).collect() }
     }
-
-    pub fn keys(&self) -> impl Iterator<Item = u32> {
-        self.files.values().flat_map(|(beacons, _)| beacons).map(|beacon| beacon.key)
-    }
 }
 
 impl<'a> Survey<'a> {

@@ -68,6 +68,7 @@ fn key(workspace: &Workspace, snapshot: &Snapshot, change: &Change, options: &Op
 impl<'a> Reuse<'a> {
     pub fn open(workspace: &'a Workspace, snapshot: &'a Snapshot, change: Option<&Change>, options: &Options) -> Self {
         let change = change.filter(|_| !workspace.in_ci && !options.reference && options.shard.is_none());
+        let change = change.filter(|change| !change.settings.entries.has_probes());
         let key = change.map(|change| key(workspace, snapshot, change, options));
         let conditions = key.map(|key| Conditions { key, inputs: Vec::new(), at: SystemTime::now() });
         let linked = change.iter().flat_map(|change| &change.settings.link).map(|path| workspace.root.join(path));

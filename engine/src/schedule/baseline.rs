@@ -100,13 +100,13 @@ pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
         let description = format!("loading the tests behind switches failed\n{}", output.text);
         (context.task.report)(Progress::Ran { worker: worker.number, took: started.elapsed(), description });
     }
-    let Some(collection) = collection.ok().filter(|found| !found.tests.is_empty() || found.realms > 0) else {
+    let Some(collection) = collection.ok().filter(|found| !found.tests.is_empty() || !found.realms.is_empty()) else {
         ledger.halt();
         return Ok(());
     };
     let mut state = ledger.lock();
     if !std::mem::replace(&mut state.collected, true) {
-        state.unexplored = (0..collection.realms).collect();
+        state.unexplored = (0..collection.realms.len()).collect();
         state.suite = Suite::new(collection, started.elapsed());
         order::measure_distances(&mut state.suite, 0, context.task.files);
         state.unclaimed = state.suite.files(&state.suite.all()).into();

@@ -37,7 +37,7 @@ pub(super) fn build<'a>(
     (task.report)(Progress::Entered(Phase::Build));
     (task.report)(Progress::Step("building"));
     for round in 0..=PATIENCE * 2 {
-        let instrumentation = Instrumentation::of(task.files, retreat, &|path| !compiler.runs_at_build_time(path));
+        let instrumentation = Instrumentation::of(task, retreat, &|path| !compiler.runs_at_build_time(path));
         let started = std::time::Instant::now();
         let build = task.build(compiler, &instrumentation.overlay(), true)?;
         let complaints: std::collections::BTreeSet<_> =
@@ -61,7 +61,10 @@ pub(super) fn build<'a>(
             .withdrawn
             .extend(others.into_iter().flat_map(|error| culprits(&instrumentation, error, round < PATIENCE)));
         if before == (retreat.withdrawn.len(), retreat.constant.len()) {
-            break;
+            if instrumentation.beacons.is_empty() || build.errors.is_empty() {
+                break;
+            }
+            retreat.dark = true;
         }
     }
     Ok(None)

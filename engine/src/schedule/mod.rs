@@ -41,6 +41,7 @@ use self::subject::{Instrumentation, Subject};
 use self::worker::{Worker, in_parallel};
 use crate::change::File;
 use crate::checks::Tests;
+use crate::entries::{Beacons, Sightings};
 use crate::evidence::Status;
 use crate::progress::{Progress, Report};
 use crate::timings;
@@ -53,6 +54,7 @@ pub(crate) struct Task<'a> {
     pub tree: &'a Arc<Tree>,
     /// The changed files that this project tests.
     pub files: &'a [&'a File],
+    pub beacons: &'a Beacons,
     pub test_files: usize,
     /// Whether the settings accept code that this configuration does not build.
     pub accepts_unbuilt: bool,
@@ -70,6 +72,7 @@ pub(crate) struct Outcome {
     pub ran: Vec<(Test, bool)>,
     /// Changed files that the tests are known to have loaded.
     pub loaded: HashSet<String>,
+    pub sightings: Sightings,
     pub obstacles: Vec<String>,
     /// The obstacle, if any, that ended the run early.
     pub error: Option<String>,
@@ -78,8 +81,8 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     fn of(tests: Tests) -> Self {
-        let (judgements, ran, loaded, obstacles, notes) = Default::default();
-        Self { tests, judgements, ran, loaded, obstacles, error: None, notes }
+        let (judgements, ran, loaded, sightings, obstacles, notes) = Default::default();
+        Self { tests, judgements, ran, loaded, sightings, obstacles, error: None, notes }
     }
 
     fn cut_short(tests: Option<Tests>, error: &anyhow::Error) -> Self {
@@ -87,6 +90,12 @@ impl Outcome {
         let tests = tests.unwrap_or_else(|| Tests::Unknown(reason.clone(), None));
         Self { obstacles: vec![reason.clone()], error: Some(reason), ..Self::of(tests) }
     }
+}
+
+/// Instrumented code: what goes into each copy, and the beacons that it carries.
+struct Switched {
+    overlay: Overlay,
+    beacons: HashSet<u32>,
 }
 
 /// What every worker of one attempt at a task shares.
@@ -104,13 +113,14 @@ pub(crate) fn schedule(task: &Task, history: &mut History) -> Outcome {
             compiled(task, history, compiler).unwrap_or_else(|error| Some(Outcome::cut_short(None, &error)))
         }
         None => {
-            let instrumentation = Instrumentation::of(task.files, &Retreat::default(), &|_| true);
-            attempt(task, history, Some(instrumentation.overlay()), instrumentation.subjects, task.options.jobs)
+            let instrumentation = Instrumentation::of(task, &Retreat::default(), &|_| true);
+            let switched = Switched { overlay: instrumentation.overlay(), beacons: instrumentation.beacons };
+            attempt(task, history, Some(switched), instrumentation.subjects, task.options.jobs)
         }
     };
     let outcome = switched.unwrap_or_else(|| {
         task.runner.compiler().inspect(|compiler| compiler.release(false));
-        let subjects = Instrumentation::of(task.files, &Retreat::default(), &|_| false).subjects;
+        let subjects = Instrumentation::of(task, &Retreat::default(), &|_| false).subjects;
         let mut outcome = plainly(task, history, subjects, task.options.jobs);
         if !task.options.reference && matches!(outcome.tests, Tests::Passed { .. }) {
             outcome
@@ -135,7 +145,8 @@ fn compiled(task: &Task, history: &History, compiler: &dyn Compiler) -> Result<O
     });
     let (switched, mut edits): (Vec<_>, Vec<_>) = subjects.into_iter().partition(|subject| subject.switch.is_some());
     // The workers' own copies keep the source as it is, for tests that read it.
-    let Some(mut outcome) = attempt(task, history, Some(Vec::new()), switched, task.options.jobs) else {
+    let built = Switched { overlay: Vec::new(), beacons: &instrumentation.beacons & &build.marks };
+    let Some(mut outcome) = attempt(task, history, Some(built), switched, task.options.jobs) else {
         return Ok(None);
     };
     if task.aside || !matches!(outcome.tests, Tests::Passed { .. }) {
@@ -176,7 +187,7 @@ fn plainly<'a>(task: &'a Task<'a>, history: &'a History, subjects: Vec<Subject<'
 fn attempt<'a>(
     task: &'a Task<'a>,
     history: &'a History,
-    instrumented: Option<Overlay>,
+    instrumented: Option<Switched>,
     subjects: Vec<Subject<'a>>,
     jobs: usize,
 ) -> Option<Outcome> {
@@ -184,7 +195,7 @@ fn attempt<'a>(
     (task.report)(Progress::Entered(timings::Phase::Copies));
     (task.report)(Progress::Step("loading the tests"));
     let useful = context.subjects.len().max(if instrumented.is_some() { task.test_files } else { 0 });
-    let open = |_| Worker::open(task, instrumented.clone());
+    let open = |_| Worker::open(task, instrumented.as_ref().map(|code| code.overlay.clone()));
     let workers = (0..jobs.min(useful).max(1)).map(open).collect::<Result<Option<Vec<_>>>>();
     let mut tests = None;
     let ran = workers.and_then(|workers| workers.map_or(Ok(false), |workers| run(&context, workers, &mut tests)));
@@ -195,6 +206,8 @@ fn attempt<'a>(
     };
     if matches!(outcome.tests, Tests::Passed { .. }) {
         hints::describe(&context, &mut outcome);
+        outcome.sightings =
+            context.ledger.lock().suite.sightings(instrumented.map(|code| code.beacons).unwrap_or_default());
     }
     Some(outcome)
 }

@@ -8,6 +8,7 @@ use diffmut_mutators::{Probe, Switch};
 use diffmut_runners::{Collection, Outcome, Start, Test, TestOutcome, TestResult};
 
 use super::realms::Realm;
+use crate::entries::Sightings;
 
 /// A position in the framework's own order.
 pub(super) type TestId = usize;
@@ -83,7 +84,7 @@ impl Suite {
         let facts = vec![Facts::default(); collection.tests.len()];
         let everywhere = Realm { keys: collection.hits.iter().copied().collect(), ..Realm::default() };
         Self {
-            realms: vec![everywhere; collection.realms],
+            realms: vec![everywhere; collection.realms.len()],
             checks_types: collection.checks_types,
             tests: collection.tests.into(),
             isolated: collection.isolated,
@@ -144,6 +145,19 @@ impl Suite {
 
     pub fn was_reported(&self, key: u32) -> bool {
         self.reach.contains_key(&key) || self.on_load.contains(&key) || self.shared.contains(&key)
+    }
+
+    pub fn sightings(&self, placed: HashSet<u32>) -> Sightings {
+        // A test that fails on instrumented code stops short of what it would have entered.
+        if self.facts.iter().any(|facts| facts.trust == Trust::NeedsPlainCode) {
+            return Sightings::default();
+        }
+        let tests = |key: &u32| self.reaching(*key).into_iter().map(|test| self.tests[test].clone()).collect();
+        Sightings {
+            tests: placed.iter().filter(|key| self.reach.contains_key(key)).map(|key| (*key, tests(key))).collect(),
+            strays: &(&self.on_load | &self.shared) & &placed,
+            placed,
+        }
     }
 
     /// Whether the mutant might have given another value in this test.

@@ -51,10 +51,14 @@ impl Context<'_> {
     fn jobs(&self, mutants: Vec<MutantId>, workers: usize) -> Vec<Job> {
         let state = self.ledger.lock();
         let suite = &state.suite;
-        // A changed default and a changed use of it could cancel out.
+        // A changed default and a changed use of it could cancel out, as could constants that are set against each other.
         let clash = |a: MutantId, b: MutantId| {
             let (one, other) = (&self.subjects[a], &self.subjects[b]);
-            one.overlaps(other) || (one.shares_function(other) && self.on_load(suite, a) != self.on_load(suite, b))
+            one.overlaps(other)
+                || match (self.on_load(suite, a), self.on_load(suite, b)) {
+                    (true, true) => one.keeps_step_with(other),
+                    (first, second) => first != second && one.shares_function(other),
+                }
         };
         let mut groups: Vec<Vec<MutantId>> = Vec::new();
         for mutant in mutants {

@@ -53,8 +53,8 @@ impl std::fmt::Display for Shard {
 }
 
 impl Shard {
-    /// Declared checks may depend on each other, so one shard runs them all.
-    pub(crate) fn runs_declared_checks(self) -> bool {
+    /// The entry points and the declared checks cannot be dealt out, so one shard takes them all.
+    pub(crate) fn runs_whole_checks(self) -> bool {
         self.number == 1
     }
 

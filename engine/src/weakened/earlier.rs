@@ -118,8 +118,17 @@ impl Suspicion<'_> {
             }
         };
         let files: Vec<_> = files.iter().collect();
-        let task =
-            Task { runner: &runner, tree: &tree, files: &files, test_files: 1, aside: true, report: &report, ..*task };
+        let beacons = &Default::default();
+        let task = Task {
+            runner: &runner,
+            tree: &tree,
+            files: &files,
+            beacons,
+            test_files: 1,
+            aside: true,
+            report: &report,
+            ..*task
+        };
         let outcome = schedule(&task, history);
         task.runner.compiler().inspect(|compiler| compiler.release(false));
         Ok(selection.setback.lock().take().map_or(Ok(outcome), Err))

@@ -62,7 +62,7 @@ impl<'a> Comparison<'a> {
         let is_open =
             !losses.is_empty() && (matches!(outcome.tests, Tests::Passed { .. }) || none_runs(&outcome.tests));
         if let Some(suspicion) = is_open.then(|| self.scene.suspicion(losses)).transpose()?.flatten() {
-            let task = Task { files: &[], ..*task };
+            let task = Task { files: &[], beacons: &Default::default(), ..*task };
             let mut later = suspicion.doubts(&task, history)?;
             later.killers.retain(|id, _| lost.mutants.iter().all(|known| known.id != *id));
             if !later.files.is_empty() && !none_runs(&outcome.tests) {

@@ -217,8 +217,8 @@ impl Session for EarlierSession {
             Ok(collection) => collection,
             Err(output) => return selection.give_up(Setback::DoesNotLoad(output.text)),
         };
-        if collection.realms > 0 {
-            self.realm_files.clone_from(&collection.realm_files);
+        if !collection.realms.is_empty() {
+            self.realm_files.clone_from(&collection.realms);
             // Only kills matter here, so no survivor needs a type checker.
             return Ok(Ok(Collection { checks_types: false, ..collection }));
         }

@@ -13,6 +13,7 @@ pub(crate) mod text;
 mod timings;
 
 pub use self::doctor::diagnosis;
+pub use self::entries::entries;
 pub(crate) use self::finding::{gap_in_a_line, proof};
 pub use self::listing::listing;
 pub use self::mutant::{mutant, replayed};

@@ -12,7 +12,7 @@ mod outline;
 pub(crate) mod parse;
 mod placer;
 mod platforms;
-mod pragma;
+pub(crate) mod pragma;
 pub(crate) mod shapes;
 mod sites;
 

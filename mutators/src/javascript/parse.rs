@@ -31,6 +31,13 @@ pub(crate) fn parse(path: &str, bytes: &[u8]) -> Result<Parsed, Unreadable> {
     Ok(Parsed { source, outline, syntax: Syntax::Tree(tree.syntax) })
 }
 
+/// The tree alone, which costs less than an outline.
+pub(crate) fn mended(path: &str, bytes: &[u8]) -> Result<(Source, tree_sitter::Tree), Unreadable> {
+    let source = decode(bytes).ok_or(Unreadable::Encoding)?;
+    let tree = tree(&grammar(path, &source), &source)?;
+    Ok((source, tree.syntax))
+}
+
 fn grammar(path: &str, source: &Source) -> tree_sitter::Language {
     match Path::new(path).extension().and_then(|extension| extension.to_str()) {
         Some("ts" | "mts" | "cts") => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
@@ -51,7 +58,7 @@ fn has_types(grammar: &tree_sitter::Language) -> bool {
     grammar.id_for_node_kind("type_annotation", true) != 0
 }
 
-pub(super) fn is_typescript(node: Node) -> bool {
+pub(crate) fn is_typescript(node: Node) -> bool {
     has_types(&node.grammar()) && !is_flow(node.source)
 }
 

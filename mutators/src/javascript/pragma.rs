@@ -8,7 +8,7 @@ use crate::syntax::Node;
 
 const PRAGMA: &str = "// @ts-nocheck";
 
-pub(super) fn unchecked(root: Node) -> Vec<Wrap> {
+pub(crate) fn unchecked(root: Node) -> Vec<Wrap> {
     let source = root.source;
     let first = root.children().into_iter().find(|first| first.kind() != "hash_bang_line").unwrap_or(root);
     let comments: Vec<_> = root.all_children().into_iter().filter(|part| part.is_extra()).collect();

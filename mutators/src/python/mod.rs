@@ -7,7 +7,7 @@ mod meaning;
 mod noise;
 mod operators;
 mod outline;
-mod parse;
+pub(crate) mod parse;
 mod placer;
 mod platforms;
 mod shapes;

@@ -12,9 +12,14 @@ pub(super) fn decode(bytes: &[u8]) -> Option<Source> {
     Source::decode(bytes, declared_encoding(bytes).unwrap_or(UTF_8))
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Parsed, Unreadable> {
+pub(crate) fn mended(bytes: &[u8]) -> Result<(Source, tree_sitter::Tree), Unreadable> {
     let source = decode(bytes).ok_or(Unreadable::Encoding)?;
     let tree = tree(&source.text).or_else(|error| tree(&simplified(&source.text)).map_err(|_| error))?;
+    Ok((source, tree))
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Parsed, Unreadable> {
+    let (source, tree) = mended(bytes)?;
     let outline = outline(Node::root(&tree, &source));
     Ok(Parsed { source, outline, syntax: Syntax::Tree(tree) })
 }

@@ -53,7 +53,7 @@ fn parse(bytes: &[u8]) -> Result<Parsed, Unreadable> {
 }
 
 /// Parses on a thread of its own, whose stack takes any nesting that we accept and whose spans end with it.
-fn with_tree<T: Send>(
+pub(crate) fn with_tree<T: Send>(
     source: &Source,
     work: impl FnOnce(&syn::File, proc_macro2::TokenStream) -> T + Send,
 ) -> Result<T, Unreadable> {

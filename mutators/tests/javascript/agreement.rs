@@ -19,7 +19,7 @@ const CONSTRUCTS: [(&str, &str); 2] = [
 ];
 
 fn instrumented(analysis: &Analysis) -> Instrumented {
-    analysis.instrument(&analysis.mutants.iter().collect::<Vec<_>>(), &Retreat::default(), &mut Keys::default())
+    analysis.instrument(&analysis.mutants.iter().collect::<Vec<_>>(), &[], &Retreat::default(), &mut Keys::default())
 }
 
 fn instrumented_text(path: &str, code: &str) -> String {

@@ -211,7 +211,8 @@ impl Session for NodeSession {
             }));
         }
         self.restarts = !collection.hits.is_empty();
-        Ok(Ok(Collection { realms: self.realms.len(), checks_types: !self.checkers.is_empty(), ..collection }))
+        let realms = self.realms.iter().map(|realm| realm.listed.file.clone()).collect();
+        Ok(Ok(Collection { realms, checks_types: !self.checkers.is_empty(), ..collection }))
     }
 
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {

@@ -29,6 +29,7 @@ pub fn report(evidence: &Evidence) -> String {
     let head = evidence.workspace.detail.head.as_ref().map(|head| format!(" (on {head:.10})")).unwrap_or_default();
     out += &styled(DIM, line(&format!("compared the working tree{head} with {}{commit}", evidence.scope.description)));
     out += "\n";
+    let width = evidence.checks.iter().map(|check| check.id.chars().count()).max().unwrap_or(0).clamp(8, 24);
     for check in &evidence.checks {
         let style = match check.status {
             CheckStatus::Pass => GREEN,
@@ -37,7 +38,7 @@ pub fn report(evidence: &Evidence) -> String {
         };
         let (status, optional) = (check.status.name(), if check.required { "" } else { " (optional)" });
         out += &format!(
-            "  {:<8} {} {}{optional}\n",
+            "  {:<width$} {} {}{optional}\n",
             line(&check.id),
             styled(style, format!("{status:<7}")),
             line(&check.summary)
@@ -77,6 +78,9 @@ fn next_step(evidence: &Evidence) -> String {
         (Verdict::Pass, _) if has_new_waivers => "have a person read the new waivers".into(),
         (Verdict::Pass, _) => "nothing; any further edit needs a new run".into(),
         (Verdict::Incomplete, _) => "mend what is marked `incomplete` above, and run diffmut again".into(),
+        (Verdict::Fail, None) if !evidence.findings.is_empty() => {
+            "follow each gap's help, and run diffmut again. `diffmut entries` shows the paths to the change.".into()
+        }
         (Verdict::Fail, None) => "make the failed checks pass, and run diffmut again".into(),
         (Verdict::Fail, Some(id)) => format!(
             "add a test for each gap, and run diffmut again. `diffmut show {id}` prints a mutant's patch.\n      \

@@ -72,23 +72,24 @@ fn a_plan_grows_to_twelve_and_never_shrinks() {
     (0..12).for_each(|n| _ = project.expect(&["plan", "--add", &format!("c{n}"), "--manual", "look"], 0, "look"));
     project.expect(&["plan", "--add", "c0", "--manual", "look"], 0, "look");
     project.expect(&["plan", "--add", "c0", "--manual", "look", "--optional"], 2, "at most 12");
-    assert_eq!(project.verify(&[]).0["checks"].as_array().unwrap().len(), 15);
+    assert_eq!(project.verify(&[]).0["checks"].as_array().unwrap().len(), 16);
 }
 
 #[test]
 fn discovery_names_the_lockfiles_manager_and_supplies_the_tests() {
     let mut project = Project::empty();
-    let scripts = json!({ "scripts": { "test": "x", "type-check": "x", "lint": "x", "start": "x" } });
-    project.write("package.json", format!("\u{feff}{scripts}")).write("pnpm-lock.yaml", "").commit();
+    project.write("go.mod", "").write("a_test.go", "").commit();
     let bin = project.home.path().join("bin");
-    project.write("../bin/pnpm", "#!/bin/sh\necho \"$@\"; test -f ready\n");
-    std::fs::set_permissions(bin.join("pnpm"), PermissionsExt::from_mode(0o755)).unwrap();
+    project.write("../bin/go", "#!/bin/sh\necho \"$@\"; test -f ready\n");
+    std::fs::set_permissions(bin.join("go"), PermissionsExt::from_mode(0o755)).unwrap();
     project.environment.insert("PATH".into(), format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()));
     let tests = check(&project.verify(&[]).0, "tests").clone();
-    assert_eq!((&tests["status"], &tests["output"]), (&json!("fail"), &json!("run test\n")));
+    assert_eq!((&tests["status"], &tests["output"]), (&json!("fail"), &json!("test ./...\n")));
     assert_eq!(project.write("ready", "").verify(&[]).verdict(), "pass");
 
-    ["Cargo.toml", "go.mod", "a_test.go", "tests/test_a.py"].iter().for_each(|name| _ = project.write(name, ""));
+    let scripts = json!({ "scripts": { "test": "x", "type-check": "x", "lint": "x", "start": "x" } });
+    project.write("package.json", format!("\u{feff}{scripts}"));
+    ["pnpm-lock.yaml", "Cargo.toml", "tests/test_a.py"].iter().for_each(|name| _ = project.write(name, ""));
     let plan = project.json(&["plan", "--discover"]);
     let commands: Vec<_> = plan["discovered"].as_array().unwrap().iter().map(|check| &check["command"]).collect();
     let node = ["pnpm run test", "pnpm run type-check", "pnpm run lint"];

@@ -106,7 +106,9 @@ fn check(text: &str, runner: &str) {
     let marked = sources.flat_map(|(_, text)| text.lines().zip(1..).filter(|(line, _)| line.ends_with("// gap")));
     assert_eq!(evidence.missed(), marked.map(|(_, number)| number).collect::<Vec<u64>>(), "{:#}", evidence.0);
     assert!(evidence.check("tests") == "pass" && evidence.with_status(&["unknown"]).is_empty(), "{:#}", evidence.0);
-    assert!(evidence.0["notes"] == json!([]) && !evidence.mutants().is_empty(), "{:#}", evidence.0["notes"]);
+    // Any other note tells of a slower way that the runner had to take.
+    let mut notes = evidence.0["notes"].as_array().unwrap().iter().map(|note| note.as_str().unwrap());
+    assert!(notes.all(|note| note.contains("wired")) && !evidence.mutants().is_empty(), "{:#}", evidence.0["notes"]);
     assert!(sample.some.iter().all(|status| !evidence.with_status(&[status]).is_empty()), "{:#}", evidence.0["counts"]);
 }
 

@@ -140,7 +140,7 @@ fn code_that_is_not_built_is_unknown_until_its_feature_is_given() {
     let project = package("2021", "[features]\nextra = []\n");
     project.write(
         "src/lib.rs",
-        "#[cfg(feature = \"extra\")]\nmod extra;\n#[cfg(test)]\nmod helpers;\n#[test]\nfn any() {}\n",
+        "#[cfg(feature = \"extra\")]\npub mod extra;\n#[cfg(test)]\nmod helpers;\n#[test]\nfn any() {}\n",
     );
     project.write("src/helpers.rs", "pub fn one() -> u8 { 1 }\n");
     project.write("src/extra.rs", "pub fn two() -> u8 { 2 }\n#[test]\nfn check() { assert_eq!(two(), 2); }\n");

@@ -216,10 +216,10 @@ impl Session for NodeSession {
     }
 
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {
-        if !self.is_staged || matches!(run.code, Code::Plain(_)) {
-            if let Err(output) = self.stage(copy, run.code, stop)? {
-                return Ok(Outcome { output, ..Outcome::pending() });
-            }
+        if (!self.is_staged || matches!(run.code, Code::Plain(_)))
+            && let Err(output) = self.stage(copy, run.code, stop)?
+        {
+            return Ok(Outcome { output, ..Outcome::pending() });
         }
         copy.reset(run.code)?;
         let mut outcome =

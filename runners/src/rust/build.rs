@@ -34,6 +34,12 @@ pub(super) struct SharedBuild {
     programs: Vec<Program>,
 }
 
+/// The function that an error says cannot be called at compile time.
+fn needs_const(message: &str) -> Option<String> {
+    let path = message.split('`').nth(1).filter(|_| message.contains("non-const"))?;
+    path.rsplit("::").find(|part| !part.starts_with('<')).map(String::from)
+}
+
 impl SharedBuild {
     pub fn new(copy: Copy, launch: Launch) -> Result<Self> {
         remove(&copy.slot.folder.join("state"))?;
@@ -61,6 +67,11 @@ impl SharedBuild {
                 Message::CompilerArtifact(artifact) => artifacts.push(artifact),
                 Message::CompilerMessage(said) if said.message.level == DiagnosticLevel::Error => {
                     build.errors.extend(self.complaint(&said.message))
+                }
+                // rustdoc gives a doctest's errors as text.
+                Message::TextLine(message) if message.starts_with("error[E0015]") => {
+                    let needs_const = needs_const(&message);
+                    build.errors.push(Complaint { message, places: Vec::new(), about_flow: false, needs_const })
                 }
                 _ => {}
             }
@@ -106,15 +117,12 @@ impl SharedBuild {
         let place = |span: &DiagnosticSpan| {
             Some((self.relative(&span.file_name)?, span.byte_start as usize..span.byte_end as usize))
         };
-        let quoted =
-            diagnostic.message.split('`').nth(1).and_then(|path| path.rsplit("::").find(|part| !part.starts_with('<')));
-        let needs_const = quoted.filter(|_| diagnostic.message.contains("non-const")).map(String::from);
         let about_flow = diagnostic.code.as_ref().is_some_and(|code| FLOW_ERRORS.contains(&code.code.as_str()));
         (!diagnostic.spans.is_empty()).then(|| Complaint {
             message: diagnostic.message.clone(),
             places: calls.filter_map(place).collect(),
             about_flow,
-            needs_const,
+            needs_const: needs_const(&diagnostic.message),
         })
     }
 

@@ -11,6 +11,7 @@ mod analysis;
 mod chains;
 mod changes;
 mod confinement;
+mod conventions;
 mod javascript;
 mod language;
 mod matching;

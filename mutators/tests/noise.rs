@@ -76,3 +76,42 @@ fn rusts_error_texts_and_shortcuts_for_one_pointer_are_left_alone() {
         count("fn f() { if ptr::eq(a, b) { return true; } }") == 0 && count("fn f() { if ptr::eq(a, b) { g(); } }") > 0
     );
 }
+
+#[test]
+fn each_habit_is_left_alone_and_its_near_miss_is_not() {
+    let chain = "if a:\n    pass\nelif b > 7:\n    pass\nelse:\n    raise AssertionError\n";
+    let rust_chain = "fn f() { if b > 7 { } else { unreachable!() } }";
+    let descriptor = "Object.defineProperty(a, Symbol.iterator, { enumerable: false })";
+    // The old code, the new, a part of the mutant in question, and the edit of both that brings it back.
+    for (path, old, new, mutant, (from, to)) in [
+        ("m.py", "APP_VERSION = '1.2.3'", "APP_VERSION = '1.2.4'", "undo", ("APP", "MIN")),
+        ("m.js", "const APP_VERSION = '1.2.3'", "const APP_VERSION = '1.2.4'", "undo", ("APP", "API")),
+        (
+            "m.rs",
+            "const APP_VERSION: &str = \"1.2.3\";",
+            "const APP_VERSION: &str = \"1.2.4\";",
+            "undo",
+            ("APP", "MAX"),
+        ),
+        ("m.py", "", "sys.stdout.flush()", "drop", ("sys.stdout", "session")),
+        ("m.rs", "", "fn f() { io::stdout().flush().unwrap(); }", "drop", ("io::stdout()", "file")),
+        ("m.py", "mkdtemp(prefix='a')", "mkdtemp(prefix='b')", "undo", ("mkdtemp", "search")),
+        ("m.py", "", chain, "number", ("AssertionError", "ValueError")),
+        ("m.rs", "", rust_chain, "number", ("unreachable!", "g")),
+        ("m.py", "", "def f():\n    return -1", "number", ("-1", "a[-1]")),
+        ("m.js", "", "const f = (a) => (a ? a.size : -1)", "number", ("-1", "a.at(-1)")),
+        ("m.py", "def f(a): return f'{str(a)}!'", "def f(a): return f'{a}!'", "undo", ("str", "repr")),
+        ("m.js", "", descriptor, "boolean", ("Symbol.iterator", "'password'")),
+        ("m.js", "", "g(a || null)", "=> a", ("null", "b")),
+        ("m.rs", "fn f() { g(a.to_string()); }", "fn f() { g(a.to_owned()); }", "undo", ("to_string", "to_lowercase")),
+        ("m.rs", "", "/// Adds.\nfn f() { g(); assert!(a); }", "assert!(a) => {}", ("Adds", "Panics")),
+        ("m.rs", "", "fn f() { g(); assert!(a); }", "assert!(a) => {}", ("g();", "")),
+    ] {
+        let has = |old: &str, new: &str| {
+            let (old, new) = (Some(old.as_bytes()), Some(new.as_bytes()));
+            let analysis = analyse(&[FileChange { path, language: Language::of(path), old, new }]).remove(0);
+            described(&analysis.unwrap().unwrap()).iter().any(|found| found.contains(mutant))
+        };
+        assert_eq!((has(old, new), has(&old.replace(from, to), &new.replace(from, to))), (false, true), "{new}");
+    }
+}

@@ -48,17 +48,39 @@ fn whole_function(source: &Source, group: &[Judged]) -> Option<Finding> {
 
 fn statements(source: &Source, group: &[Judged]) -> Vec<Finding> {
     let group: Vec<_> = group.iter().filter(|(mutant, _)| mutant.operator != Operator::EmptyBody).copied().collect();
-    let statements: Vec<_> = group.chunk_by(|(a, _), (b, _)| a.statement == b.statement).collect();
     let unreached = |statement: &[Judged]| statement.iter().all(|(_, record)| record.status == Status::Uncovered);
-    let one_gap =
-        |a: &&[Judged], b: &&[Judged]| unreached(b) && (unreached(a) || is_never_entered(a)) && adjoin(source, a, b);
-    statements.chunk_by(one_gap).filter_map(|stretch| gap(source, stretch)).collect()
+    let mut stretches: Vec<Vec<&[Judged]>> = Vec::new();
+    let mut branch_end = 0;
+    for statement in group.chunk_by(|(a, _), (b, _)| a.statement == b.statement) {
+        let goes_on = |last: &[Judged]| {
+            unreached(statement) && (unreached(last) || skipped(last).is_some()) && adjoin(source, last, statement)
+        };
+        match stretches.last_mut() {
+            Some(stretch) if statement[0].0.statement <= branch_end || goes_on(stretch[stretch.len() - 1]) => {
+                stretch.push(statement)
+            }
+            _ => stretches.push(vec![statement]),
+        }
+        branch_end = branch_end.max(skipped(statement).map_or(0, |head| last_line_under(source, head)));
+    }
+    stretches.iter().filter_map(|stretch| gap(source, stretch)).collect()
 }
 
-/// A branch that no test takes, and the code under it that no test reaches, are one gap.
-fn is_never_entered(statement: &[Judged]) -> bool {
+/// A branch that no test needs is one gap with all that it holds.
+fn skipped<'a>(statement: &[Judged<'a>]) -> Option<&'a Mutant> {
     let skips = |operator| matches!(operator, Operator::NeverTaken | Operator::SkipLoop | Operator::DropHandler);
-    statement.iter().any(|(mutant, record)| skips(mutant.operator) && record.status.is_missed())
+    statement.iter().find(|(mutant, record)| skips(mutant.operator) && record.status.is_missed()).map(|(m, _)| *m)
+}
+
+/// By indentation, which is the same in every language.
+fn last_line_under(source: &Source, head: &Mutant) -> usize {
+    let indent = |line: usize| source.line(line).len() - source.line(line).trim_start().len();
+    let is_under = |line: &usize| {
+        let text = source.line(*line).trim();
+        text.is_empty() || text.starts_with([')', '{']) || indent(*line) > indent(head.statement)
+    };
+    let first = *source.lines_of(&head.focus).end();
+    (first + 1..=source.line_of(source.text.len())).take_while(is_under).last().unwrap_or(first)
 }
 
 fn adjoin(source: &Source, first: &[Judged], second: &[Judged]) -> bool {

@@ -1,9 +1,11 @@
 //! Puts each mutant's fate into words: why it went unnoticed, and which tests ran it.
 
-use diffmut_mutators::Operator;
+use std::collections::BTreeSet;
+
+use diffmut_mutators::{Language, Operator};
 use diffmut_runners::TestOutcome;
 
-use super::ledger::Fate;
+use super::ledger::{Fate, MutantId, State};
 use super::subject::Subject;
 use super::suite::{Suite, Trust};
 use super::{Context, Outcome};
@@ -31,7 +33,7 @@ pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
     let suite = &state.suite;
     let passed = suite.facts.iter().map(|facts| facts.outcome == Some(TestOutcome::Passed));
     outcome.ran = suite.tests.iter().cloned().zip(passed).collect();
-    for (subject, fate) in context.subjects.iter().zip(&state.fates) {
+    for (number, (subject, fate)) in context.subjects.iter().zip(&state.fates).enumerate() {
         let mut reaching = subject.switch.map(|switch| suite.reaching(switch.site)).unwrap_or_default();
         let evaluating = subject.switch.and_then(|switch| Some(suite.reaching(switch.probe?.entered)));
         reaching = evaluating.filter(|tests| !tests.is_empty()).unwrap_or(reaching);
@@ -49,7 +51,10 @@ pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
                 killed_by = Some("the type checker".to_owned());
                 (Status::Killed, error.clone())
             }
-            Fate::Survived => (Status::Survived, why_it_survived(suite, subject, reaching.len())),
+            Fate::Survived => {
+                let offer = waiver_for_shortcut(context, &state, number).unwrap_or_default();
+                (Status::Survived, why_it_survived(suite, subject, reaching.len()) + &offer)
+            }
             Fate::Uncovered => (Status::Uncovered, "no test reaches this code".to_owned()),
             Fate::Elsewhere(cause) if context.task.accepts_unbuilt => {
                 (Status::Waived, format!("code in {} does not run here, as {cause}", subject.path))
@@ -87,6 +92,23 @@ pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
         let names = suite.with_trust(trust);
         outcome.notes.extend((!names.is_empty()).then(|| format!("{remark}: {}", some_of(&names))));
     }
+}
+
+/// A condition that the tests take both ways, and need in one way only, may be there for speed.
+fn waiver_for_shortcut(context: &Context, state: &State, mutant: MutantId) -> Option<String> {
+    let is_forced = |subject: &Subject| matches!(subject.mutant.operator, Operator::NeverTaken | Operator::AlwaysTaken);
+    let subject = Some(&context.subjects[mutant]).filter(|subject| is_forced(subject))?;
+    subject.switch.filter(|&switch| !state.suite.never_differed(switch))?;
+    let place = (subject.path, subject.mutant.statement);
+    let all = context.subjects.iter().zip(&state.fates);
+    let (missed, caught): (Vec<_>, Vec<_>) = all
+        .filter(|(other, _)| (other.path, other.mutant.statement) == place)
+        .partition(|(_, fate)| matches!(fate, Fate::Survived | Fate::Uncovered));
+    caught.iter().find(|(other, fate)| is_forced(other) && matches!(fate, Fate::Killed(_)))?;
+    let operators = Vec::from_iter(missed.iter().map(|(it, _)| it.mutant.operator.name()).collect::<BTreeSet<_>>());
+    let mark = if subject.analysis.language == Language::Python { "#" } else { "//" };
+    let waiver = format!("{mark} diffmut: ignore[{}] only saves time", operators.join(", "));
+    Some(format!("; if this guard only saves time, put `{waiver}` above it"))
 }
 
 fn why_it_survived(suite: &Suite, subject: &Subject, reaching: usize) -> String {

@@ -7,7 +7,9 @@ use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, Item, Signature, Stmt};
 
-use super::{last_name, macros, names, span};
+use super::swaps::binds;
+use super::{last_name, macros, names, span, squeezed};
+use crate::conventions::{claims_unreachable, flushes_console, labels_release};
 
 const LOGGING: &[&str] =
     &["trace", "debug", "info", "warn", "error", "log", "event", "dbg", "trace_span", "debug_span", "info_span"];
@@ -33,6 +35,8 @@ pub(crate) struct Facts {
     /// Those that are written out here, with their names.
     pub modules: Vec<(Range<usize>, String)>,
     owners: Vec<String>,
+    /// Where an `assert!` checks what a caller gave. Any other checks the function's own work.
+    guards: Range<usize>,
 }
 
 #[derive(Debug)]
@@ -78,10 +82,13 @@ impl Facts {
         visit_inside: impl FnOnce(&mut Self),
     ) {
         self.owners.push(signature.ident.to_string());
+        let is_promised = attributes.iter().any(|doc| spelled(doc).to_lowercase().contains("panic"));
+        let outer = std::mem::replace(&mut self.guards, if is_promised { span(body) } else { opening_checks(body) });
         let constant = signature.constness.map(|keyword| (span(&keyword), names(body)));
         let is_test = attributes.iter().any(marks_test);
         self.functions.push(Function { name: self.owners.join("."), range, is_test, entry: entry(body), constant });
         visit_inside(self);
+        self.guards = outer;
         self.owners.pop();
     }
 
@@ -128,8 +135,11 @@ fn quiet(expression: &Expr) -> Option<&'static str> {
         Expr::Call(call) => {
             matches!(&*call.func, Expr::Path(callee) if last_name(&callee.path) == "sleep").then_some("sleep")
         }
+        Expr::Try(attempt) => quiet(&attempt.expr),
+        Expr::MethodCall(call) if call.method == "unwrap" || call.method == "ok" => quiet(&call.receiver),
         Expr::MethodCall(call) => {
-            ["reserve", "reserve_exact", "shrink_to_fit"].iter().any(|name| call.method == name).then_some("tuning")
+            let sizes = ["reserve", "reserve_exact", "shrink_to_fit"].iter().any(|name| call.method == name);
+            (sizes || (call.method == "flush" && flushes_console(&squeezed(call)))).then_some("tuning")
         }
         Expr::Block(block) => quiet_block(&block.block),
         // `if let Err(error) = work()` still does the work.
@@ -137,6 +147,16 @@ fn quiet(expression: &Expr) -> Option<&'static str> {
             .filter(|_| branch.else_branch.as_ref().is_none_or(|(_, other)| quiet(other).is_some())),
         _ => None,
     }
+}
+
+/// The statements at a body's own level, up to the first that does more than check or name something.
+fn opening_checks(body: &Block) -> Range<usize> {
+    let acts = |statement: &&Stmt| !matches!(statement, Stmt::Macro(_) | Stmt::Local(_) | Stmt::Item(_));
+    span(body).start..body.stmts.iter().find(acts).map_or(span(body).end, |first| span(first).start)
+}
+
+fn is_dead_end(block: &Block) -> bool {
+    matches!(&block.stmts[..], [only] if claims_unreachable(&squeezed(only)))
 }
 
 fn is_identity(condition: &Expr) -> bool {
@@ -196,7 +216,11 @@ impl Visit<'_> for Facts {
         match item {
             Item::Use(_) | Item::ExternCrate(_) => self.noise.push((span(item), "import")),
             Item::Type(_) => self.noise.push((span(item), "type-only")),
-            Item::Const(constant) if constant.ident == "VERSION" => self.noise.push((span(item), "version")),
+            Item::Const(syn::ItemConst { ident, expr, .. })
+                if ident == "VERSION" || labels_release(&ident.to_string(), &squeezed(expr)) =>
+            {
+                self.noise.push((span(item), "version"))
+            }
             Item::Const(syn::ItemConst { expr, .. }) | Item::Static(syn::ItemStatic { expr, .. }) => {
                 self.constant(expr)
             }
@@ -269,6 +293,12 @@ impl Visit<'_> for Facts {
 
     fn visit_stmt(&mut self, statement: &Stmt) {
         self.noise.extend(quiet_statement(statement).map(|rule| (span(statement), rule)));
+        if let Stmt::Macro(call) = statement
+            && last_name(&call.mac.path).starts_with("assert")
+            && !self.guards.contains(&span(call).start)
+        {
+            self.noise.push((span(call), "assertion"));
+        }
         // Every kind of statement starts with its attributes.
         if let Ok(attributes) = syn::parse::Parser::parse2(leading_attributes, statement.to_token_stream()) {
             self.attributes(&attributes, || span(statement));
@@ -289,6 +319,12 @@ impl Visit<'_> for Facts {
                     && names(&branch.then_branch).iter().any(|name| name == "Equal" || name == "true") =>
             {
                 self.noise.push((span(branch), "tuning"));
+            }
+            // The condition before an `else` that cannot be reached is always true.
+            Expr::If(syn::ExprIf { cond, else_branch: Some((_, other)), .. })
+                if !binds(cond) && matches!(&**other, Expr::Block(rest) if is_dead_end(&rest.block)) =>
+            {
+                self.noise.extend([(span(cond), "assertion"), (span(other), "assertion")]);
             }
             Expr::Const(block) => self.constant(block),
             Expr::Macro(call) => self.noise.extend(quiet_macro(&call.mac).map(|rule| (span(call), rule))),

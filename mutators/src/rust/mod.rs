@@ -102,6 +102,11 @@ fn facts(file: &Parsed) -> &Facts {
     facts
 }
 
+/// Code without its spaces.
+fn squeezed(code: &impl quote::ToTokens) -> String {
+    code.to_token_stream().to_string().replace(' ', "")
+}
+
 fn noise(file: &Parsed, range: &Range<usize>) -> Option<&'static str> {
     facts(file).noise.iter().find(|(region, _)| contains(region, range)).map(|&(_, rule)| rule)
 }

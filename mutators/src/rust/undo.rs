@@ -18,6 +18,9 @@ const MOST_HUNKS: usize = 2;
 /// Keys of attributes, such as serde's and clap's, whose text changes behaviour.
 const SETTINGS: &[&str] = &["alias", "default", "default_value", "env", "long", "rename", "rename_all", "short", "tag"];
 
+/// Where two of these compile in one place, they give the same value.
+const CONVERSIONS: &[&str] = &["clone", "cloned", "copied", "into", "to_owned", "to_string", "to_vec"];
+
 fn is_name(token: &Token) -> bool {
     token.text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_') && !is_text(token)
 }
@@ -103,6 +106,7 @@ impl Walk<'_> {
         let site = holders.filter(is_chain).max_by_key(|site| site.len()).unwrap_or(step).clone();
         let worthwhile = match (removed, tokens) {
             ([was], [is]) if is_text(was) && is_text(is) => literal_type(was) == literal_type(is),
+            ([was], [is]) if [was, is].iter().all(|name| CONVERSIONS.contains(&&*name.text)) => false,
             // A callee, or an argument that is a plain name.
             ([was], [is]) => is_name(was) && is_name(is) && !["true", "false"].contains(&&*is.text),
             // A step of a chain that was added or taken away.

@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 use syn::{Block, Expr, ReturnType, Signature, Stmt};
 
 use super::empties::Empty;
-use super::{Facts, facts, macros, names, span, with_tree};
+use super::{Facts, facts, macros, names, span, squeezed, with_tree};
 use crate::changes::Changes;
 use crate::language::Parsed;
 use crate::mutant::Candidate;
@@ -232,10 +232,6 @@ struct OpenVariables {
     found: HashSet<String>,
 }
 
-fn squeezed(code: &impl ToTokens) -> String {
-    code.to_token_stream().to_string().replace(' ', "").replace("String::", "")
-}
-
 impl Visit<'_> for OpenVariables {
     fn visit_local(&mut self, local: &syn::Local) {
         let typed = matches!(&local.pat, syn::Pat::Type(typed) if !names(&typed.ty).contains(&"_".into()));
@@ -246,7 +242,7 @@ impl Visit<'_> for OpenVariables {
             Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(_) | syn::Lit::Float(_), .. }) | Expr::Repeat(_) => {
                 variables.iter().any(|name| self.body.contains(&format!("{name}.")))
             }
-            value => OPEN_TYPES.iter().any(|open| squeezed(value).contains(open)),
+            value => OPEN_TYPES.iter().any(|open| squeezed(value).replace("String::", "").contains(open)),
         });
         if open && !typed {
             self.found.extend(variables);

@@ -1,5 +1,6 @@
 //! What one run on one platform cannot vary: versions, the kind of host, and whether the file is the program.
 
+use crate::conventions::labels_release;
 use crate::javascript::platforms::is_check;
 use crate::javascript::shapes::{
     STRINGS, bare, bound_name, condition, enclosing_function, is_tested, operator, root, statements,
@@ -42,7 +43,8 @@ pub(super) fn version(node: Node) -> bool {
         "binary_expression" => !matches!(operator(node), "&&" | "||" | "??") && checks_version(),
         // `{ major: 4, minor: 1, patch: 0 }`
         "object" => names_version() && node.text().contains("major"),
-        _ => bare(node).is(STRINGS) && names_version() && is_release(),
+        _ if !bare(node).is(STRINGS) => false,
+        _ => (names_version() && is_release()) || labels_release(bound_name(node), bare(node).text()),
     }
 }
 

@@ -39,7 +39,7 @@ pub(super) fn housekeeping(call: Node) -> bool {
 /// A literal for a knob, a timer or the indentation of JSON, or the radix that `parseInt` would assume.
 pub(super) fn limit(node: Node) -> bool {
     if node.is(&["true", "false"]) {
-        return SWITCHES.contains(&bound_name(node));
+        return SWITCHES.contains(&bound_name(node)) || (bound_name(node) == "enumerable" && describes_symbol(node));
     }
     if !is_amount(node) {
         return false;
@@ -54,6 +54,14 @@ pub(super) fn limit(node: Node) -> bool {
         || is_argument(1, TIMERS)
         || is_argument(2, &["stringify"])
         || (node.text() == "10" && is_argument(1, &["parseInt"]))
+}
+
+/// Keys, loops and JSON leave out a property that a symbol names, whatever its descriptor says.
+fn describes_symbol(flag: Node) -> bool {
+    let Some(descriptor) = flag.lineage().nth(2) else { return false };
+    let key = argument_of(descriptor).and_then(|call| arguments(call).get(1).copied());
+    key.or(descriptor.parent().and_then(|pair| pair.field("key")))
+        .is_some_and(|key| key.kind() != "string" && key.text().contains("Symbol"))
 }
 
 /// A number, or a product of numbers such as `5 * 1000`.

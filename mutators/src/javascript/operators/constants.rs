@@ -36,10 +36,14 @@ pub(super) fn number(node: Node) -> Option<Vec<Candidate>> {
     (!is_same).then(|| vec![replace(Operator::Number, node, &(next + suffix))])
 }
 
-/// With another number, the test `at !== -1` is only forced once more.
+/// With another number, the test `at !== -1` is only forced once more. As a result, -2 means what -1 does.
 fn means_absent(number: Node) -> bool {
     let test = user(number).filter(|sign| sign.text() == "-1").and_then(user);
-    test.is_some_and(|test| matches!(operator(test), "===" | "!==" | "==" | "!=" | ">") && is_forced(test))
+    let is_result = |holder: Node| holder.is(&["return_statement", "arrow_function"]);
+    test.is_some_and(|holder| match holder.kind() {
+        "ternary_expression" => user(holder).is_some_and(is_result),
+        _ => is_result(holder) || (matches!(operator(holder), "===" | "!==" | "==" | "!=" | ">") && is_forced(holder)),
+    })
 }
 
 /// Only the sign of a comparator's result matters.

@@ -28,8 +28,8 @@ pub(super) fn chain(node: Node) -> Option<Vec<Candidate>> {
         let drops_statement = is_last && user(node)?.kind() == "expression_statement";
         // Nor does a loop over `items ?? []` without its first.
         let leaves_blank = matches!(chain.operands[..], [_, last] if !is_last && is_blank(last));
-        // A last `?? undefined` or `|| false` mostly serves the type checker.
-        let only_casts = is_last && chain.word != "&&" && operand.is(&["undefined", "false"]);
+        // A last `?? undefined`, `|| null` or `|| false` mostly serves the type checker.
+        let only_casts = is_last && chain.word != "&&" && operand.is(&["undefined", "null", "false"]);
         if drops_statement || only_casts || (leaves_blank && used_as(node, &["for_in_statement"], "right").is_some()) {
             continue;
         }

@@ -1,5 +1,6 @@
 //! Code that declares and does not compute: imports, export lists, versions, types and the main guard.
 
+use crate::conventions::{claims_unreachable, labels_release};
 use crate::python::shapes::{
     argument_of, body, calls, decorators, enclosing_function, is_docstring, last_name, receiver, unparenthesized,
 };
@@ -47,7 +48,8 @@ pub(super) fn export_list(node: Node) -> bool {
 
 pub(super) fn version(node: Node) -> bool {
     let name = assigned_name(node);
-    let names_version = matches!(name, "__version__" | "__version_info__" | "VERSION" | "version_tuple");
+    let names_version = matches!(name, "__version__" | "__version_info__" | "VERSION" | "version_tuple")
+        || labels_release(name, node.field_text("right"));
     let is_constant = || enclosing_function(node).is_none();
     let checks_version = || node.children().iter().any(|side| side.text().starts_with("sys.version_info"));
     ((names_version || METADATA.contains(&name)) && is_constant())
@@ -61,7 +63,7 @@ fn serves_version(function: Node) -> bool {
     let serves =
         |branch: &Node| branch.field("condition").is_some_and(is_version) && branch.field("alternative").is_none();
     function.field_text("name") == "__getattr__"
-        && function.within(&["module"]).is_some()
+        && !function.field_text("parameters").contains("self")
         && matches!(&body(function)[..], [branch, last] if serves(branch) && last.kind() == "raise_statement")
 }
 
@@ -73,6 +75,23 @@ pub(super) fn numbering(node: Node) -> bool {
     let values: Vec<_> = members.map(|value| value.text().parse::<usize>().ok()).collect();
     let counts_from = |first: usize| values.iter().zip(first..).all(|(value, place)| *value == Some(place));
     class.field_text("superclasses").contains("Enum") && values.len() > 2 && (counts_from(0) || counts_from(1))
+}
+
+/// The last condition of a chain whose `else` cannot be reached is always true.
+pub(super) fn assertion(node: Node) -> bool {
+    let is_last_resort = |clause: Node| {
+        let clauses = clause.within(&["if_statement"]).map(Node::children).unwrap_or_default();
+        let gives_up = |rest| matches!(&body(rest)[..], [only] if claims_unreachable(only.text()));
+        matches!(clauses[..], [.., last, rest] if last == clause && rest.kind() == "else_clause" && gives_up(rest))
+    };
+    let tested_by = node.within(&["elif_clause"]).filter(|clause| clause.field("condition") == Some(node));
+    node.kind() == "assert_statement"
+        || (node.kind() == "raise_statement" && node.within(&["block"]).is_some_and(is_dead_end))
+        || tested_by.is_some_and(is_last_resort)
+}
+
+fn is_dead_end(block: Node) -> bool {
+    block.within(&["else_clause"]).is_some() && claims_unreachable(block.text())
 }
 
 pub(super) fn type_only(node: Node) -> bool {

@@ -14,13 +14,18 @@ use crate::rules::{Rule, all_quiet, first_match, noise_around};
 use crate::syntax::Node;
 
 /// Calls that are noise together with the statement, and the block, that holds nothing else.
-const QUIET_CALLS: &[Rule] =
-    &[("logging", telemetry::logging), ("metrics", telemetry::metrics), ("sleep", tuning::sleep)];
+const QUIET_CALLS: &[Rule] = &[
+    ("logging", telemetry::logging),
+    ("metrics", telemetry::metrics),
+    ("sleep", tuning::sleep),
+    ("tuning", tuning::flush),
+];
 
 const RULES: &[Rule] = &[
     ("logging", telemetry::logger),
     ("message", messages::message),
     ("tuning", tuning::limit),
+    ("tuning", tuning::temporary_name),
     ("lock", tuning::lock),
     ("import", declarations::import),
     ("export-list", declarations::export_list),
@@ -29,7 +34,7 @@ const RULES: &[Rule] = &[
     ("numbering", declarations::numbering),
     ("type-only", declarations::type_only),
     ("main-guard", declarations::main_guard),
-    ("assertion", |node| node.kind() == "assert_statement"),
+    ("assertion", declarations::assertion),
 ];
 
 pub(super) fn rule(file: &Parsed, range: &Range<usize>) -> Option<&'static str> {

@@ -19,7 +19,8 @@ const DEFAULTS: &[(&str, usize, &[&str])] = &[
 ];
 
 pub(super) fn respells(old: Node, new: Node) -> bool {
-    let rules = [formats_anew, builds_literally, omits_default, drops_qualifier, drops_keys, joins_types, casts];
+    let rules =
+        [formats_anew, builds_literally, omits_default, drops_qualifier, drops_keys, joins_types, casts, formats_text];
     rules.iter().any(|rule| rule(old, new) || rule(new, old))
 }
 
@@ -51,6 +52,17 @@ fn wording(text: Node) -> String {
         outside
     });
     literal
+}
+
+/// `f"{str(x)}"` for `f"{x}"`.
+fn formats_text(long: Node, short: Node) -> bool {
+    let mut text = long.text().to_owned();
+    let holes = long.children().into_iter().rev().filter(|part| part.kind() == "interpolation");
+    for call in holes.filter_map(|hole| hole.first().filter(|value| calls(*value, &["str"]))) {
+        let value = call.field_text("arguments");
+        text.replace_range(call.start() - long.start()..call.end() - long.start(), &value[1..value.len() - 1]);
+    }
+    long.kind() == "string" && text == short.text()
 }
 
 fn builds_literally(call: Node, literal: Node) -> bool {

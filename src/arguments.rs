@@ -119,7 +119,7 @@ pub enum Command {
 pub struct RunArguments {
     #[command(flatten)]
     pub scope: ScopeArguments,
-    /// How many copies to test in at once [default: the number of cores]
+    /// How many copies to test in at once [default: one for each core, and more while tests wait]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// Stop after this long, such as 90s or 5m, with the results so far

@@ -23,7 +23,7 @@ pub fn verify(workspace: &Workspace, scope: Scope, run: RunArguments, format: Fo
     let options = Options {
         fail_fast: run.fail_fast,
         scope,
-        jobs: run.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from),
+        jobs: run.jobs,
         reference: run.reference,
         test_arguments: run.test_arguments,
         shard: run.shard,

@@ -69,6 +69,15 @@ impl File {
     }
 }
 
+/// A change, and all that it was read from.
+#[derive(Clone, Copy)]
+pub(crate) struct Scene<'a> {
+    pub workspace: &'a Workspace,
+    pub snapshot: &'a Snapshot,
+    pub change: &'a Change,
+    pub scope: &'a Scope,
+}
+
 impl Change {
     pub fn read(workspace: &Workspace, scope: &Scope, snapshot: &Snapshot) -> Result<Self> {
         let base = Base::choose(workspace, scope);

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub enum Phase {
     Scope,
     Parsing,
+    EarlierTests,
     Copies,
     Build,
     Baseline,
@@ -27,6 +28,7 @@ impl Phase {
         let names = [
             "scope",
             "parsing",
+            "earlier tests",
             "copies",
             "build",
             "baseline",

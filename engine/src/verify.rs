@@ -1,6 +1,7 @@
 //! The main job: from a workspace to stored evidence.
 
 use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
@@ -8,10 +9,10 @@ use anyhow::Result;
 use diffmut_mutators::Language;
 use diffmut_runners::{Stop, Stopped, Tree, confinement_available};
 
-use crate::change::{Change, record};
+use crate::change::{Change, Scene, record};
 use crate::checks::{self, Tests};
 use crate::declared::{self, Runs};
-use crate::entries::{self, Pending, Seen};
+use crate::entries::{Pending, Seen};
 use crate::evidence::{
     Check, Counts, Evidence, Finding, MutantRecord, PlanRecord, SCHEMA, ScopeRecord, Verdict, WorkspaceDetail,
     WorkspaceRecord, digest, findings, settings_changes, some_of, sources,
@@ -27,13 +28,14 @@ use crate::shard::Shard;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
 use crate::timings::{Phase, Stopwatch};
-use crate::weakened::{Comparison, Lost, Scene};
+use crate::weakened::{Comparison, Lost, Share};
 use crate::workspace::Workspace;
 
 #[derive(Clone, Debug)]
 pub struct Options {
     pub scope: Scope,
-    pub jobs: usize,
+    /// The most copies to test in at once. Without it, as many as keep the cores busy.
+    pub jobs: Option<NonZeroUsize>,
     /// Judge every mutant as a plain edit under the plain test command.
     pub reference: bool,
     pub test_arguments: Vec<String>,
@@ -43,6 +45,12 @@ pub struct Options {
     /// Whether to stop at the first gap.
     pub fail_fast: bool,
     pub stop: Stop,
+}
+
+impl Options {
+    pub(crate) fn workers(&self) -> usize {
+        self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
+    }
 }
 
 /// What the runs of all projects add up to.
@@ -82,7 +90,7 @@ pub fn verify(workspace: &Workspace, options: &Options, report: Report) -> Resul
     let mut reuse = Reuse::open(workspace, &snapshot, change.as_ref().ok(), options);
     let mut evidence = options.may_reuse.then(|| reuse.recall()).flatten().unwrap_or_else(|| match &change {
         Ok(change) => {
-            let scene = entries::Scene { workspace, snapshot: &snapshot, change, scope: &options.scope };
+            let scene = Scene { workspace, snapshot: &snapshot, change, scope: &options.scope };
             scene.check_beside(options.shard.is_none_or(Shard::runs_whole_checks), &options.stop, |beacons| {
                 let mut results = run_in_sound_copies(scene, beacons, options, report, &mut reuse);
                 let seen = std::mem::take(&mut results.seen);
@@ -141,7 +149,7 @@ pub(crate) fn tree(workspace: &Workspace, snapshot: &Snapshot, settings: &Settin
 
 /// A damaged copy must not be taken for a fault in the project.
 fn run_in_sound_copies(
-    scene: entries::Scene,
+    scene: Scene,
     beacons: &Pending,
     options: &Options,
     report: Report,
@@ -158,14 +166,8 @@ fn run_in_sound_copies(
     if went_well || options.stop.check().is_err() || !seals.discard_broken() { first } else { attempt() }
 }
 
-fn run(
-    scene: entries::Scene,
-    beacons: &Pending,
-    options: &Options,
-    report: Report,
-    reuse: &mut Reuse,
-) -> Result<Results> {
-    let entries::Scene { workspace, snapshot, change, .. } = scene;
+fn run(scene: Scene, beacons: &Pending, options: &Options, report: Report, reuse: &mut Reuse) -> Result<Results> {
+    let Scene { workspace, snapshot, change, .. } = scene;
     report(Progress::Entered(Phase::Copies));
     let projects = Projects::survey(workspace, snapshot, &change.settings);
     let tree = tree(workspace, snapshot, &change.settings)?;
@@ -175,16 +177,8 @@ fn run(
         let sources = files.iter().filter(|file| file.analysis.is_some()).map(|file| file.changed.path.clone());
         let mut project = projects.project(&home, sources.collect(), &options.test_arguments);
         project.concerned = files.iter().map(|file| file.changed.path.clone()).collect();
-        let scene = Scene {
-            workspace,
-            snapshot,
-            change,
-            scope: &options.scope,
-            projects: &projects,
-            home: &home,
-            files: &files,
-        };
-        let comparison = Comparison::prepare(scene, &mut project)?;
+        let share = Share { scene, projects: &projects, home: &home, files: &files };
+        let comparison = Comparison::prepare(share, &mut project)?;
         let test_files = project.test_files.len();
         let runner = match detect(home.0, project) {
             Ok(runner) => runner,

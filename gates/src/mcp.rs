@@ -133,11 +133,10 @@ impl Server {
         let interrupter = Interrupter(stop.clone());
         let (reports, mut latest) = tokio::sync::watch::channel(String::new());
         let mut run = std::pin::pin!(work(request.path.clone(), move |workspace| {
-            let jobs = std::thread::available_parallelism().map_or(1, usize::from);
             let options = Options {
                 fail_fast: false,
                 scope: request.scope()?,
-                jobs,
+                jobs: None,
                 reference: false,
                 test_arguments: Vec::new(),
                 shard: None,

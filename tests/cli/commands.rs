@@ -202,3 +202,42 @@ fn timings_add_up_to_the_run() {
     assert!(sum <= evidence["durationMs"].as_u64().unwrap() && phases["baseline"] != 0);
     assert!(stderr(&output).contains("idle cores"));
 }
+
+#[test]
+fn a_guard_that_only_saves_time_is_offered_a_waiver_that_works() {
+    let project = Project::python()
+        .with_change("from shop.fees import fee\n\ndef test_fee():\n    assert [fee(' a'), fee('a')] == ['a', 'a']\n");
+    let source = "def fee(name):\n    if ' ' in name:\n        name = name.strip()\n    return name\n";
+    let evidence = project.write("shop/fees.py", source).verify(&[]);
+    let hint = evidence.with_status(&["survived"])[0]["hint"].as_str().unwrap();
+    let waiver = hint.split('`').nth(1).unwrap();
+    project.write("shop/fees.py", source.replace("    if", &format!("    {waiver}\n    if")));
+    assert_eq!(project.verify(&[]).verdict(), "pass");
+}
+
+#[test]
+fn a_branch_that_no_test_needs_is_one_gap() {
+    let project =
+        Project::python().with_change("from shop.fees import fee\n\ndef test_fee():\n    assert fee([1]) == 1\n");
+    let source = "def fee(items):\n    if items:\n        items.append(2)\n        items.append(3)\n    items.append(4)\n    return items[0]\n";
+    let evidence = project.write("shop/fees.py", source).verify(&[]);
+    let lines: Vec<_> = evidence.0["findings"].as_array().unwrap().iter().map(|gap| &gap["line"]).collect();
+    assert_eq!((lines, evidence.missed()), (vec![&2.into(), &5.into()], vec![2, 3, 4, 5]));
+}
+
+#[test]
+#[ignore = "needs an idle machine"]
+fn tests_that_wait_get_spare_workers_unless_the_jobs_are_given() {
+    let project = Project::python().with_change(&format!("import time\n{}    time.sleep(2)\n", crate::project::WEAK));
+    project.write(
+        "shop/fees.py",
+        format!(
+            "{}\nPAD = [1, 2]\n",
+            crate::project::FEE.replace("    if", "    [total + 1, total * 2, total - 3].sort()\n    if")
+        ),
+    );
+    let spare = format!("worker {} ", std::thread::available_parallelism().unwrap());
+    let log = |arguments: &[&str]| stderr(&project.diffmut(&[&["-v", "--no-cache"], arguments].concat()));
+    assert!(log(&[]).contains(&spare) && !log(&["--jobs", "2"]).contains("worker 2 "));
+    assert_eq!(project.verify(&[]).missed(), project.verify(&["--jobs", "1", "--no-cache"]).missed());
+}

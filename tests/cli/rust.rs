@@ -220,3 +220,15 @@ fn tests_that_pass_only_apart_fail() {
         #[test]\nfn a() { first() }\n#[test]\nfn b() { first() }\n";
     assert_eq!(shop(FEE, &[STRONG, once].concat()).verify(&[]).0["checks"][0]["status"], "fail");
 }
+
+#[test]
+fn tests_that_share_a_process_in_the_baseline_are_still_told_apart() {
+    let aloof = |range: std::ops::Range<u32>| range.map(|n| format!("#[test]\nfn t{n}() {{}}\n")).collect::<String>();
+    let tests = [aloof(100..160), STRONG.replace("fn fee", "fn t160"), aloof(161..200)].concat();
+    let project = shop(FEE, &tests);
+    let evidence = project.verify(&[]);
+    assert_eq!((evidence.verdict(), &evidence.0["counts"]["tests"]), ("pass", &100.into()));
+    assert!(evidence.mutants().iter().all(|it| it["killedBy"] == "tests/fee.rs::t160" && it["testCount"] == 1));
+    project.write("tests/fee.rs", tests.replace("t130() {}", "t130() { panic!() }"));
+    assert_eq!(project.verify(&[]).check("tests"), "fail");
+}

@@ -48,23 +48,13 @@ pub use self::listing::{EntryListing, list_entries};
 pub(crate) use self::settings::EntrySettings;
 use self::settings::Mode;
 use self::survey::Survey;
-use crate::change::Change;
+use crate::change::Scene;
 use crate::evidence::{Check, CheckStatus, ENTRY_POINTS, Evidence, MutantRecord};
-use crate::scope::{Scope, earlier_contents};
-use crate::snapshot::Snapshot;
+use crate::scope::earlier_contents;
 use crate::verify::explain;
-use crate::workspace::Workspace;
 
 /// Following a name recurses once for each import, variable and call on the way.
 const STACK: usize = 256 << 20;
-
-#[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
-    pub workspace: &'a Workspace,
-    pub snapshot: &'a Snapshot,
-    pub change: &'a Change,
-    pub scope: &'a Scope,
-}
 
 /// What the tests' runs tell the check.
 #[derive(Default)]

@@ -6,10 +6,10 @@ use anyhow::{Result, bail, ensure};
 use diffmut_mutators::Language;
 use diffmut_runners::{Captured, Request, Stage, Stop};
 
-use super::Scene;
 use super::entry::Entry;
 use super::index::join;
 use super::settings::{CommandProbe, RequestProbe, ServerProbe};
+use crate::change::Scene;
 use crate::evidence::EntryKind;
 use crate::projects::Projects;
 

@@ -8,12 +8,12 @@ use anyhow::Result;
 use diffmut_mutators::Language;
 use diffmut_runners::{Copy, Load, Loaded, Loader, Route, Stage, Stop};
 
-use super::Scene;
 use super::entry::{Entry, Origin};
 use super::graph::Place;
 use super::index::File;
 use super::survey::{Survey, Touched};
 use super::trace::{Trace, Way};
+use crate::change::Scene;
 use crate::evidence::{EntryKind, Reach};
 use crate::projects::{Home, Projects, detect};
 use crate::scope::earlier_contents;

@@ -88,14 +88,14 @@ pub(super) fn unhurried<'a>(worker: &Worker, code: Code<'a>, start: Start) -> Ru
     Run { on_failure: OnFailure::KeepGoing, ..Run::new(code, start, Vec::new(), limits) }
 }
 
-/// Loads the tests, and runs test files until none is left to take.
-pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
+/// The first worker to have loaded the tests says which there are.
+fn load(context: &Context, worker: &mut Worker) -> Result<()> {
     worker.copy.fill()?;
     if context.ledger.lock().phase == Phase::Baseline {
         (context.task.report)(Progress::Entered(timings::Phase::Baseline));
     }
     let (ledger, started) = (&context.ledger, Instant::now());
-    let collection = worker.session.collect(&mut worker.copy, &context.task.options.stop)?;
+    let collection = worker.load(context.task)?;
     if let Err(output) = &collection {
         let description = format!("loading the tests behind switches failed\n{}", output.text);
         (context.task.report)(Progress::Ran { worker: worker.number, took: started.elapsed(), description });
@@ -111,10 +111,20 @@ pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
         order::measure_distances(&mut state.suite, 0, context.task.files);
         state.unclaimed = state.suite.files(&state.suite.all()).into();
     }
-    let tests = claim(&mut state);
-    if tests.is_none() && state.unexplored.is_empty() {
+    Ok(())
+}
+
+/// Runs test files until none is left to take.
+pub(super) fn take_part(context: &Context, worker: &mut Worker) -> Result<()> {
+    if !worker.is_loaded {
+        load(context, worker)?;
+    }
+    let ledger = &context.ledger;
+    let mut state = ledger.lock();
+    if state.phase != Phase::Baseline || !state.has_unclaimed_work() {
         return Ok(());
     }
+    let tests = claim(&mut state);
     state.baseline_runs += 1;
     state.baseline_shares += 1;
     drop(state);

@@ -8,17 +8,18 @@ use diffmut_runners::{OnFailure, Start, TestOutcome};
 use parking_lot::Mutex;
 
 use super::Context;
+use super::crew::Crew;
 use super::ledger::{ControlKey, Fate, Kill};
 use super::suite::{TestId, Trust};
 use super::trial::{Manner, Variant};
-use super::worker::{Worker, in_parallel};
+use super::worker::Worker;
 
 const DEAR: Duration = Duration::from_millis(50);
 
-pub(super) fn control_killers(context: &Context, workers: &mut [Worker]) -> Result<()> {
+pub(super) fn control_killers(context: &Context, crew: &mut Crew) -> Result<()> {
     let mut cleared: HashSet<(usize, ControlKey)> = HashSet::new();
     loop {
-        revoke_untrusted_kills(context, &mut workers[0])?;
+        revoke_untrusted_kills(context, &mut crew.workers[0])?;
         let due: HashSet<_> = kills(context)
             .into_iter()
             .filter(|kill| !is_dear_and_proven(context, &kill.control))
@@ -29,7 +30,7 @@ pub(super) fn control_killers(context: &Context, workers: &mut [Worker]) -> Resu
             return Ok(());
         }
         let doubtful = Mutex::new(Vec::new());
-        in_parallel(workers, &context.ledger, |worker| {
+        crew.each(context, |worker| {
             let own: Vec<_> = due.iter().filter(|(number, _)| *number == worker.number).collect();
             let passed = passing_together(context, worker, own.iter().map(|(_, key)| key))?;
             let unproven =
@@ -41,7 +42,7 @@ pub(super) fn control_killers(context: &Context, workers: &mut [Worker]) -> Resu
             let start = if context.reuses_process(key.start) { Start::Fresh } else { key.start };
             let key = &ControlKey { start, ..key.clone() };
             if let (false, Some(&test)) =
-                (context.run_control(&mut workers[*number], key, false)?.passed, key.tests.last())
+                (context.run_control(&mut crew.workers[*number], key, false)?.passed, key.tests.last())
             {
                 context.distrust(test, Trust::Flaky);
             }

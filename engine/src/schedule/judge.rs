@@ -30,39 +30,39 @@ pub(super) enum Pursuit {
     Ended(Fate),
 }
 
-pub(super) fn work_through_queue(context: &Context, worker: &mut Worker) -> Result<()> {
+/// Takes the next mutant from the queue, and says whether there was one.
+pub(super) fn take_next(context: &Context, worker: &mut Worker) -> Result<bool> {
     let ledger = &context.ledger;
-    loop {
-        let mut state = ledger.lock();
-        let (mutant, early) = loop {
-            match state.phase {
-                Phase::Halted => return Ok(()),
-                Phase::Green => match context.next_mutant(&mut state) {
-                    Some(mutant) => break (mutant, None),
-                    None => return Ok(()),
-                },
-                Phase::Baseline => match context.next_early(&mut state) {
-                    Some((mutant, tests)) => break (mutant, Some(tests)),
-                    None => ledger.changed.wait(&mut state),
-                },
-            }
-        };
-        drop(state);
-        let Some(tests) = early else {
-            context.settle(mutant, context.judge(worker, mutant)?);
-            continue;
-        };
-        match context.pursue(worker, mutant, &Variant::Switched(vec![mutant]), Start::Warm, &tests)? {
-            Pursuit::Ended(kill @ Fate::Killed(_)) => context.settle(mutant, kill),
-            other => {
-                let mut state = ledger.lock();
-                state.queue.push_back(mutant);
-                if matches!(other, Pursuit::Passed { missed_site: false }) {
-                    state.tried_early.insert(mutant, tests);
-                }
+    let mut state = ledger.lock();
+    let (mutant, early) = loop {
+        match state.phase {
+            Phase::Halted => return Ok(false),
+            Phase::Green => match context.next_mutant(&mut state) {
+                Some(mutant) => break (mutant, None),
+                None => return Ok(false),
+            },
+            Phase::Baseline => match context.next_early(&mut state) {
+                Some((mutant, tests)) => break (mutant, Some(tests)),
+                None => ledger.changed.wait(&mut state),
+            },
+        }
+    };
+    drop(state);
+    let Some(tests) = early else {
+        context.settle(mutant, context.judge(worker, mutant)?);
+        return Ok(true);
+    };
+    match context.pursue(worker, mutant, &Variant::Switched(vec![mutant]), Start::Warm, &tests)? {
+        Pursuit::Ended(kill @ Fate::Killed(_)) => context.settle(mutant, kill),
+        other => {
+            let mut state = ledger.lock();
+            state.queue.push_back(mutant);
+            if matches!(other, Pursuit::Passed { missed_site: false }) {
+                state.tried_early.insert(mutant, tests);
             }
         }
     }
+    Ok(true)
 }
 
 impl Context<'_> {

@@ -124,6 +124,13 @@ impl Ledger {
 }
 
 impl State {
+    pub fn has_unclaimed_work(&self) -> bool {
+        match self.phase {
+            Phase::Baseline => !self.unclaimed.is_empty() || !self.unexplored.is_empty(),
+            _ => !self.queue.is_empty(),
+        }
+    }
+
     pub fn turn_green(&mut self) {
         (self.phase, self.was_green) = (Phase::Green, true);
     }

@@ -11,6 +11,7 @@ mod baseline;
 mod closing;
 mod compile;
 mod confirm;
+mod crew;
 mod explore;
 mod hints;
 mod history;
@@ -34,11 +35,12 @@ use diffmut_mutators::Retreat;
 use diffmut_runners::{Cache, Compiler, Overlay, Runner, Test, Tree};
 
 use self::baseline::Baseline;
+use self::crew::Crew;
 pub(crate) use self::hints::Judgement;
 pub(crate) use self::history::History;
-use self::ledger::{Fate, Ledger, Phase};
+use self::ledger::{Fate, Ledger, Phase, State};
 use self::subject::{Instrumentation, Subject};
-use self::worker::{Worker, in_parallel};
+use self::worker::Worker;
 use crate::change::File;
 use crate::checks::Tests;
 use crate::entries::{Beacons, Sightings};
@@ -115,13 +117,13 @@ pub(crate) fn schedule(task: &Task, history: &mut History) -> Outcome {
         None => {
             let instrumentation = Instrumentation::of(task, &Retreat::default(), &|_| true);
             let switched = Switched { overlay: instrumentation.overlay(), beacons: instrumentation.beacons };
-            attempt(task, history, Some(switched), instrumentation.subjects, task.options.jobs)
+            attempt(task, history, Some(switched), instrumentation.subjects, task.options.workers())
         }
     };
     let outcome = switched.unwrap_or_else(|| {
         task.runner.compiler().inspect(|compiler| compiler.release(false));
         let subjects = Instrumentation::of(task, &Retreat::default(), &|_| false).subjects;
-        let mut outcome = plainly(task, history, subjects, task.options.jobs);
+        let mut outcome = plainly(task, history, subjects, task.options.workers());
         if !task.options.reference && matches!(outcome.tests, Tests::Passed { .. }) {
             outcome
                 .notes
@@ -146,7 +148,7 @@ fn compiled(task: &Task, history: &History, compiler: &dyn Compiler) -> Result<O
     let (switched, mut edits): (Vec<_>, Vec<_>) = subjects.into_iter().partition(|subject| subject.switch.is_some());
     // The workers' own copies keep the source as it is, for tests that read it.
     let built = Switched { overlay: Vec::new(), beacons: &instrumentation.beacons & &build.marks };
-    let Some(mut outcome) = attempt(task, history, Some(built), switched, task.options.jobs) else {
+    let Some(mut outcome) = attempt(task, history, Some(built), switched, task.options.workers()) else {
         return Ok(None);
     };
     if task.aside || !matches!(outcome.tests, Tests::Passed { .. }) {
@@ -195,10 +197,9 @@ fn attempt<'a>(
     (task.report)(Progress::Entered(timings::Phase::Copies));
     (task.report)(Progress::Step("loading the tests"));
     let useful = context.subjects.len().max(if instrumented.is_some() { task.test_files } else { 0 });
-    let open = |_| Worker::open(task, instrumented.as_ref().map(|code| code.overlay.clone()));
-    let workers = (0..jobs.min(useful).max(1)).map(open).collect::<Result<Option<Vec<_>>>>();
+    let crew = Crew::open(task, instrumented.as_ref().map(|code| &code.overlay), jobs.min(useful).max(1));
     let mut tests = None;
-    let ran = workers.and_then(|workers| workers.map_or(Ok(false), |workers| run(&context, workers, &mut tests)));
+    let ran = crew.and_then(|crew| crew.map_or(Ok(false), |crew| run(&context, crew, &mut tests)));
     let mut outcome = match ran {
         Ok(true) => Outcome::of(tests.expect("a finished run has a baseline")),
         Ok(false) => return None,
@@ -212,16 +213,17 @@ fn attempt<'a>(
     Some(outcome)
 }
 
-fn run(context: &Context, mut workers: Vec<Worker>, tests: &mut Option<Tests>) -> Result<bool> {
+fn run(context: &Context, mut crew: Crew, tests: &mut Option<Tests>) -> Result<bool> {
     let ledger = &context.ledger;
-    in_parallel(&mut workers, ledger, |worker| {
+    let step = |worker: &mut Worker| {
         baseline::take_part(context, worker)?;
-        judge::work_through_queue(context, worker)
-    })?;
+        judge::take_next(context, worker)
+    };
+    crew.share(context, &step, &State::has_unclaimed_work)?;
     let green = ledger.lock().green();
     if green.is_none() {
-        match baseline::investigate(context, &mut workers[0])? {
-            Baseline::Green => in_parallel(&mut workers, ledger, |worker| judge::work_through_queue(context, worker))?,
+        match baseline::investigate(context, &mut crew.workers[0])? {
+            Baseline::Green => crew.share(context, &step, &State::has_unclaimed_work)?,
             Baseline::Unusable => return Ok(false),
             Baseline::NotGreen(found) => {
                 *tests = Some(found);
@@ -231,15 +233,15 @@ fn run(context: &Context, mut workers: Vec<Worker>, tests: &mut Option<Tests>) -
     }
     *tests = ledger.lock().green();
     anyhow::ensure!(ledger.lock().phase != Phase::Halted, "one worker could not load the tests; run diffmut again");
-    sweep::settle(context, &mut workers)?;
-    wide::settle(context, &mut workers)?;
+    sweep::settle(context, &mut crew)?;
+    wide::settle(context, &mut crew)?;
     (context.task.report)(Progress::Entered(timings::Phase::Confirmation));
-    confirm::settle_deferred(context, &mut workers[0])?;
-    closing::control_killers(context, &mut workers)?;
+    confirm::settle_deferred(context, &mut crew.workers[0])?;
+    closing::control_killers(context, &mut crew)?;
     types::settle(context);
-    *tests = baseline::in_one_piece(context, &mut workers[0])?.or(tests.take());
+    *tests = baseline::in_one_piece(context, &mut crew.workers[0])?.or(tests.take());
     debug_assert!(ledger.lock().fates.iter().all(Fate::is_settled));
     // Ending a worker takes a moment, so they end side by side.
-    std::thread::scope(|scope| workers.into_iter().for_each(|worker| _ = scope.spawn(move || drop(worker))));
+    std::thread::scope(|scope| crew.workers.into_iter().for_each(|worker| _ = scope.spawn(move || drop(worker))));
     Ok(true)
 }

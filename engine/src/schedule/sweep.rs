@@ -8,11 +8,12 @@ use diffmut_runners::{Observer, OnFailure, Start, TestResult};
 use parking_lot::Mutex;
 
 use super::Context;
+use super::crew::Crew;
 use super::judge::Pursuit;
 use super::ledger::{Fate, MutantId};
 use super::suite::{Needs, Suite, TestId, Trust};
 use super::trial::{Manner, Variant};
-use super::worker::{Worker, drain};
+use super::worker::Worker;
 
 const LEAST_SHARERS: usize = 4;
 
@@ -69,12 +70,12 @@ pub(super) struct Unmet {
     pub may_hide: bool,
 }
 
-pub(super) fn settle(context: &Context, workers: &mut [Worker]) -> Result<()> {
+pub(super) fn settle(context: &Context, crew: &mut Crew) -> Result<()> {
     let unmet = std::mem::take(&mut context.ledger.lock().unmet);
     let plans = plans(&context.ledger.lock().suite, &unmet);
     let planned: HashSet<_> = plans.iter().flat_map(|plan| plan.keys().copied()).collect();
     let results = Mutex::default();
-    drain(context, workers, plans, |worker, plan| context.sweep(worker, plan, &results).map(|()| None))?;
+    crew.drain(context, plans, |worker, plan| context.sweep(worker, plan, &results).map(|()| None))?;
     let Results { suspects, cleared } = results.into_inner();
     let (mut state, mut shares) = (context.ledger.lock(), Vec::new());
     for (mutant, Unmet { tests, may_hide }) in unmet {
@@ -83,12 +84,12 @@ pub(super) fn settle(context: &Context, workers: &mut [Worker]) -> Result<()> {
         doubtful.sort_by_key(|test| suspects.get(&mutant) != Some(test));
         own.splice(..0, state.suite.first_loads(&doubtful).0);
         state.unconfirmed.extend((!may_hide).then_some((mutant, swept)));
-        shares.extend(state.suite.shares(&own, workers.len()).into_iter().enumerate().map(|share| (mutant, share)));
+        shares.extend(state.suite.shares(&own, crew.regulars).into_iter().enumerate().map(|share| (mutant, share)));
     }
     drop(state);
     // Every mutant's likeliest tests first, since a kill spares the rest.
     shares.sort_by_key(|(_, (rank, _))| *rank);
-    drain(context, workers, shares, |worker, (mutant, (_, tests))| {
+    crew.drain(context, shares, |worker, (mutant, (_, tests))| {
         let is_open = || matches!(context.ledger.lock().fates[mutant], Fate::Wide);
         let pursuit =
             is_open().then(|| context.pursue(worker, mutant, &Variant::Switched(vec![mutant]), Start::Warm, &tests));

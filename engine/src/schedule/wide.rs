@@ -7,11 +7,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use diffmut_runners::Start;
 
+use super::crew::Crew;
 use super::judge::Pursuit;
 use super::ledger::{Fate, MutantId, State};
 use super::suite::{Needs, Suite, TestId, Trust};
 use super::trial::{Manner, Variant};
-use super::worker::{Worker, drain};
+use super::worker::Worker;
 use super::{Context, types};
 
 struct Job {
@@ -21,18 +22,18 @@ struct Job {
     tests: Vec<TestId>,
 }
 
-pub(super) fn settle(context: &Context, workers: &mut [Worker]) -> Result<()> {
+pub(super) fn settle(context: &Context, crew: &mut Crew) -> Result<()> {
     let waiting = || -> Vec<MutantId> {
         let state = context.ledger.lock();
         (0..state.fates.len()).filter(|&mutant| matches!(state.fates[mutant], Fate::Wide)).collect()
     };
     // `None` is the check of types, which takes about as long as a job.
-    let jobs = [None].into_iter().chain(context.jobs(waiting(), workers.len()).into_iter().map(Some)).collect();
-    drain(context, workers, jobs, |worker, job| match job {
+    let jobs = [None].into_iter().chain(context.jobs(waiting(), crew.regulars).into_iter().map(Some)).collect();
+    crew.drain(context, jobs, |worker, job| match job {
         Some(job) => Ok(context.run_job(worker, job)?.into_iter().map(Some).collect()),
         None => types::check(context, worker).map(|()| Vec::new()),
     })?;
-    drain(context, workers, waiting(), |worker, mutant| {
+    crew.drain(context, waiting(), |worker, mutant| {
         context.settle(mutant, context.unless_plain_code_tells(worker, mutant, Fate::Survived)?);
         Ok(None)
     })

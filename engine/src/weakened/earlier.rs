@@ -16,6 +16,7 @@ use crate::checks::Tests;
 use crate::evidence::{counted, some_of};
 use crate::progress::Progress;
 use crate::schedule::{History, Outcome, Task, schedule};
+use crate::timings::Phase;
 use crate::verify::tree;
 
 /// Each leaves out more of the earlier tests that do not fit the present code.
@@ -24,12 +25,13 @@ const MOST_ATTEMPTS: usize = 5;
 impl Suspicion<'_> {
     /// `task` is the one that the present tests will be given.
     pub(super) fn doubts(mut self, task: &Task, history: &mut History) -> Result<Doubts> {
+        (task.report)(Progress::Entered(Phase::EarlierTests));
         (task.report)(Progress::Step("running the earlier tests"));
         let mut doubts = Doubts::default();
         if self.reach.left_out > 0 {
             let fact =
                 format!("the edited tests call {} past what is compared", counted(self.reach.left_out, "function"));
-            match self.scene.is_strict() {
+            match self.share.is_strict() {
                 true => doubts.obstacles.push(format!("{fact}; split the change")),
                 false => doubts.notes.push(fact),
             }
@@ -58,7 +60,7 @@ impl Suspicion<'_> {
         let kills = outcome.into_iter().flat_map(|outcome| outcome.judgements);
         doubts.killers = kills.filter_map(|(id, judgement)| Some((id, judgement.killed_by?))).collect();
         for path in self.reach.functions.keys().filter(|_| !doubts.killers.is_empty()) {
-            let content = std::fs::read(self.scene.workspace.root.join(path))?;
+            let content = std::fs::read(self.share.scene.workspace.root.join(path))?;
             let Some(mut analysis) = self.analysis(path, &content) else { continue };
             analysis.mutants.retain(|mutant| doubts.killers.contains_key(&mutant.id));
             if !analysis.mutants.is_empty() {
@@ -73,7 +75,7 @@ impl Suspicion<'_> {
 
     /// The change's own, which are judged as ever.
     fn own_mutants(&self, path: &str) -> impl Iterator<Item = &Mutant> {
-        self.scene.change.mutants().filter(move |(file, ..)| file.changed.path == path).map(|(.., mutant)| mutant)
+        self.share.scene.change.mutants().filter(move |(file, ..)| file.changed.path == path).map(|(.., mutant)| mutant)
     }
 
     fn analysis(&self, path: &str, content: &[u8]) -> Option<Analysis> {
@@ -85,7 +87,7 @@ impl Suspicion<'_> {
 
     fn attempt(&self, task: &Task, history: &mut History) -> Result<Result<Outcome, Setback>> {
         let file = |path: &String| {
-            let content = self.then.read(self.scene.workspace, path)?;
+            let content = self.then.read(self.share.scene.workspace, path)?;
             let analysis = self.analysis(path, &content).filter(|analysis| !analysis.mutants.is_empty())?;
             Some(File::of_analysis(path, content, analysis))
         };
@@ -93,11 +95,11 @@ impl Suspicion<'_> {
         if files.is_empty() {
             return Ok(Err(Setback::NonePasses));
         }
-        let mut tree = tree(self.scene.workspace, self.scene.snapshot, &self.scene.change.settings)?;
+        let mut tree = tree(self.share.scene.workspace, self.share.scene.snapshot, &self.share.scene.change.settings)?;
         self.then.apply(Arc::get_mut(&mut tree).expect("nothing shares it yet"));
         let selection = Arc::new(Selection {
             doubted: self.doubted.tests.clone(),
-            by_case: self.scene.is_strict(),
+            by_case: self.share.is_strict(),
             passing: Default::default(),
             explored: Default::default(),
             setback: Default::default(),
@@ -154,7 +156,7 @@ impl Suspicion<'_> {
     }
 
     fn without_imports(&self, path: &str) -> Option<Vec<u8>> {
-        let sources = self.scene.change.files.iter().filter_map(|file| as_source(&file.changed));
+        let sources = self.share.scene.change.files.iter().filter_map(|file| as_source(&file.changed));
         let sources = sources.filter(|file| file.language == self.language);
         without_imports_of(path, self.then.files.get(path)?, &sources.collect::<Vec<_>>())
     }

@@ -19,7 +19,7 @@ use diffmut_mutators::weakening::{Losses, TestName};
 use diffmut_runners::Project;
 
 use self::runner::{is_in, is_named};
-pub(crate) use self::suspicion::Scene;
+pub(crate) use self::suspicion::Share;
 use self::suspicion::Suspicion;
 use crate::change::{File, record};
 use crate::checks::{ALL_SKIPPED, NO_TESTS, Tests};
@@ -28,7 +28,7 @@ use crate::schedule::{History, Judgement, Outcome, Task, schedule};
 
 /// One project's tests beside their earlier selves.
 pub(crate) struct Comparison<'a> {
-    scene: Scene<'a>,
+    share: Share<'a>,
     suspicion: Option<Suspicion<'a>>,
     unless_run: Vec<(TestName, TestName)>,
     singled_out: BTreeSet<String>,
@@ -36,12 +36,12 @@ pub(crate) struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// Tells `project` what its runner must know for this.
-    pub fn prepare(scene: Scene<'a>, project: &mut Project) -> Result<Self> {
-        let mut losses = scene.losses();
+    pub fn prepare(share: Share<'a>, project: &mut Project) -> Result<Self> {
+        let mut losses = share.losses();
         let (unless_run, singled_out) = (take(&mut losses.unless_run), take(&mut losses.singled_out));
-        let suspicion = scene.suspicion(losses)?;
+        let suspicion = share.suspicion(losses)?;
         suspicion.iter().for_each(|suspicion| suspicion.widen(project));
-        Ok(Self { scene, suspicion, unless_run, singled_out })
+        Ok(Self { share, suspicion, unless_run, singled_out })
     }
 
     /// Runs the task, and adds to `lost` what only the earlier tests catch.
@@ -57,11 +57,11 @@ impl<'a> Comparison<'a> {
         let mut losses = Losses { tests: skipped.map(|(test, _)| (test, Vec::new())).collect(), ..Losses::default() };
         let others_ran = outcome.ran.iter().any(|(test, passed)| *passed && !self.singled_out.contains(&test.file));
         if !self.singled_out.is_empty() && !others_ran {
-            losses.places.insert(self.scene.home.1.to_string_lossy().into_owned());
+            losses.places.insert(self.share.home.1.to_string_lossy().into_owned());
         }
         let is_open =
             !losses.is_empty() && (matches!(outcome.tests, Tests::Passed { .. }) || none_runs(&outcome.tests));
-        if let Some(suspicion) = is_open.then(|| self.scene.suspicion(losses)).transpose()?.flatten() {
+        if let Some(suspicion) = is_open.then(|| self.share.suspicion(losses)).transpose()?.flatten() {
             let task = Task { files: &[], beacons: &Default::default(), ..*task };
             let mut later = suspicion.doubts(&task, history)?;
             later.killers.retain(|id, _| lost.mutants.iter().all(|known| known.id != *id));

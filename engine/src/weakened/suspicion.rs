@@ -9,11 +9,9 @@ use diffmut_mutators::weakening::{Doubted, Losses, Member, Reach, Survey, TestCh
 use diffmut_runners::Project;
 
 use super::tests_then::{TestsThen, is_selecting};
-use crate::change::{Change, File};
+use crate::change::{File, Scene};
 use crate::projects::{Home, Projects};
-use crate::scope::{ChangedFile, Class, Classifier, Scope, earlier_contents};
-use crate::snapshot::Snapshot;
-use crate::workspace::Workspace;
+use crate::scope::{ChangedFile, Class, Classifier, earlier_contents};
 
 /// The options by which a runner's settings leave tests out.
 const SELECTORS: &[&str] = &[
@@ -38,18 +36,15 @@ const SELECTORS: &[&str] = &[
 
 /// One project's share of a change.
 #[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
-    pub workspace: &'a Workspace,
-    pub snapshot: &'a Snapshot,
-    pub change: &'a Change,
-    pub scope: &'a Scope,
+pub(crate) struct Share<'a> {
+    pub scene: Scene<'a>,
     pub projects: &'a Projects<'a>,
     pub home: &'a Home,
     pub files: &'a [&'a File],
 }
 
 pub(super) struct Suspicion<'a> {
-    pub scene: Scene<'a>,
+    pub share: Share<'a>,
     pub language: Language,
     pub then: TestsThen,
     pub test_files: Vec<String>,
@@ -57,7 +52,7 @@ pub(super) struct Suspicion<'a> {
     pub reach: Reach,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Share<'a> {
     /// Whether the tests changed alone. Then any edit of theirs counts, and calls are followed further.
     pub(super) fn is_strict(&self) -> bool {
         self.files.iter().flat_map(|file| &file.analysis).all(|analysis| analysis.mutants.is_empty())
@@ -71,7 +66,7 @@ impl<'a> Scene<'a> {
 
     /// Adds what the tests' data and settings have lost.
     pub(super) fn suspicion(self, mut losses: Losses) -> Result<Option<Suspicion<'a>>> {
-        let Self { workspace, snapshot, change, scope, projects, home, files } = self;
+        let Self { scene: Scene { workspace, snapshot, change, scope }, projects, home, files } = self;
         let (language, strictly) = (home.0, self.is_strict());
         let classifier = Classifier::new(&workspace.root, &change.settings, snapshot);
         let files: Vec<_> = files.iter().map(|file| &file.changed).collect();
@@ -117,7 +112,7 @@ impl<'a> Scene<'a> {
             let content = std::fs::read(workspace.root.join(path)).ok();
             content.is_some() && classifier.of_version(path, content) == Class::Source(language)
         });
-        let suspicion = Suspicion { scene: self, language, then, test_files, doubted, reach };
+        let suspicion = Suspicion { share: self, language, then, test_files, doubted, reach };
         Ok(Some(suspicion).filter(|suspicion| !suspicion.reach.functions.is_empty()))
     }
 }

@@ -1,7 +1,7 @@
 //! The shim for Rust: a diffmut process that speaks the protocol, and starts the built test programs.
 //!
-//! The baseline gives each test a process of its own, so that a static which one test fills hides nothing from
-//! another. Later runs pass neighbouring tests to one process, and stop it at the first failure.
+//! The baseline gives each test that reaches the change a process of its own, so that a static which one test fills
+//! hides nothing from another. Later runs pass neighbouring tests to one process, and stop it at the first failure.
 
 use std::collections::{HashMap, VecDeque};
 use std::fs;
@@ -11,6 +11,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -25,6 +26,8 @@ use crate::run::{OnFailure, Test, TestOutcome, TestResult};
 pub(super) const ARGUMENT: &str = "--serve-test-programs";
 /// Keeps a command line well within every system's limit.
 const LARGEST_BATCH: usize = 500;
+/// In the baseline, twice as many tests share a process after each such time in which none reached the change.
+const QUICK: Duration = Duration::from_millis(40);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Program {
@@ -51,6 +54,7 @@ pub(super) struct Programs {
 
 /// A program's position, and a test's name in it.
 type Case = (usize, String);
+type Reaper = std::thread::JoinHandle<std::io::Result<ExitStatus>>;
 
 struct Shim {
     channel: BufReader<UnixStream>,
@@ -146,11 +150,16 @@ impl Shim {
             queue.drain(..).try_for_each(|_| self.send_result(TestOutcome::Passed, ""))?;
         }
         let (mut singly, mut code) = (is_baseline || request.on_failure == OnFailure::KeepGoing, None);
+        let (mut stride, mut has_more) = (1, request.more);
         while !queue.is_empty() && code.is_none() {
             // The harness runs tests in the order of their names, whatever order it is given.
             let ascending = queue.make_contiguous().chunk_by(|a, b| a.0 == b.0 && a.1 < b.1).next().unwrap_or_default();
-            let batch = ascending[..ascending.len().min(if singly { 1 } else { LARGEST_BATCH })].to_vec();
-            let (finished, interruption) = self.run_batch(&batch)?;
+            let batch = ascending[..ascending.len().min(if singly { stride } else { LARGEST_BATCH })].to_vec();
+            let started = Instant::now();
+            let (finished, interruption) =
+                if singly && batch.len() > 1 { (self.run_if_aloof(&batch)?, None) } else { self.run_batch(&batch)? };
+            let is_aloof = request.more && finished > 0 && started.elapsed() < QUICK && self.reports()?.is_empty();
+            stride = if is_aloof { LARGEST_BATCH.min(stride * 2) } else { 1 };
             queue.drain(..finished);
             match interruption {
                 Some(Interruption::Failure) if request.on_failure != OnFailure::KeepGoing => break,
@@ -158,10 +167,11 @@ impl Shim {
                 // A batch that ended early does not say which test was to blame.
                 _ => singly |= finished < batch.len(),
             }
-            if queue.is_empty() && request.more {
+            while has_more && code.is_none() && queue.len() < stride {
                 self.send(&Event::More)?;
                 let more: MoreTests = receive(&mut self.channel)?.context("diffmut went away")?;
-                queue = more.tests.iter().map(|id| case(id)).collect::<Result<_>>()?;
+                has_more = !more.tests.is_empty();
+                queue.extend(more.tests.iter().map(|id| case(id)).collect::<Result<Vec<_>>>()?);
             }
         }
         if code.is_none() {
@@ -200,23 +210,43 @@ impl Shim {
         Ok(status.success() == succeeds && status.signal().is_none())
     }
 
-    /// Gives the number of tests that now have a result.
-    fn run_batch(&mut self, batch: &[Case]) -> Result<(usize, Option<Interruption>)> {
-        let (program, mut command) = (self.programs[batch[0].0].clone(), self.command_for(batch));
+    fn reports(&self) -> Result<String> {
+        Ok(fs::read_to_string(&self.report_file)?)
+    }
+
+    /// Gives the process's id, its lines of output, and a thread that waits for it.
+    fn start(&mut self, batch: &[Case]) -> Result<(Pid, impl Iterator<Item = String> + use<>, Reaper)> {
         fs::write(&self.report_file, "")?;
-        let mut child = command.spawn().with_context(|| format!("cannot start {}", program.name))?;
+        let name = &self.programs[batch[0].0].name;
+        let mut child = self.command_for(batch).spawn().with_context(|| format!("cannot start {name}"))?;
         let leader = Pid::from_child(&child);
         self.send(&Event::Started { pid: leader.as_raw_nonzero().get() })?;
-        let output = child.stdout.take();
+        let lines = child.stdout.take().into_iter().flat_map(|output| BufReader::new(output).split(b'\n'));
         // What a test leaves running may hold the pipe open, so it must end when the program does.
         let reaper = std::thread::spawn(move || child.wait().inspect(|_| _ = kill_process_group(leader, Signal::KILL)));
-        let mut verdicts = Verdicts {
-            positions: batch.iter().zip(0..).map(|((_, name), at)| (name.as_str(), at)).collect(),
-            ..Verdicts::default()
-        };
+        Ok((leader, lines.map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into_owned()), reaper))
+    }
+
+    /// Gives results only if all pass and none reaches the change, and says how many.
+    fn run_if_aloof(&mut self, batch: &[Case]) -> Result<usize> {
+        let ((_, lines, reaper), mut verdicts) = (self.start(batch)?, Verdicts::of(batch));
+        lines.for_each(|line| verdicts.read(&line));
+        let passed = reaper.join().expect("waiting does not panic")?.success() && verdicts.summarised;
+        if !passed || verdicts.outcomes.len() < batch.len() || !self.reports()?.is_empty() {
+            // So that the next test is not charged for it.
+            return self.send(&Event::Busy).map(|()| 0);
+        }
+        verdicts.outcomes.iter().try_for_each(|&outcome| self.send_result(outcome, ""))?;
+        Ok(batch.len())
+    }
+
+    /// Gives the number of tests that now have a result.
+    fn run_batch(&mut self, batch: &[Case]) -> Result<(usize, Option<Interruption>)> {
+        let program = self.programs[batch[0].0].clone();
+        let ((leader, lines, reaper), mut verdicts) = (self.start(batch)?, Verdicts::of(batch));
         let mut sent = 0;
-        for line in output.into_iter().flat_map(|output| BufReader::new(output).split(b'\n')) {
-            verdicts.read(&String::from_utf8_lossy(&line?));
+        for line in lines {
+            verdicts.read(&line);
             // The last result waits for the exit, and for all reports to be in.
             while sent + 1 < batch.len() && verdicts.outcomes.get(sent).is_some_and(|&o| o != TestOutcome::Failed) {
                 self.send_result(verdicts.outcomes[sent], "")?;
@@ -241,7 +271,7 @@ impl Shim {
         let mut outcomes = verdicts.outcomes.clone();
         let (failed, complete) =
             (outcomes.last() == Some(&TestOutcome::Failed), verdicts.summarised || !program.lists_tests);
-        let endless = fs::read_to_string(&self.report_file)?.contains("endless");
+        let endless = self.reports()?.contains("endless");
         let mut interruption = failed.then_some(Interruption::Failure);
         match status.success() == program.succeeds {
             _ if failed => {}
@@ -262,7 +292,7 @@ impl Shim {
     }
 
     fn send_result(&mut self, outcome: TestOutcome, detail: &str) -> Result<()> {
-        let reports = fs::read_to_string(&self.report_file)?;
+        let reports = self.reports()?;
         let hits = reports.split(' ').filter_map(|word| word.parse().ok()).collect();
         let rounds = reports.split(' ').filter_map(|word| word.strip_prefix('r')?.parse().ok()).max().unwrap_or(0);
         self.send(&Event::Test(TestResult { hits, rounds, ..TestResult::bare(outcome, detail) }))
@@ -280,7 +310,14 @@ struct Verdicts<'a> {
     ran_nothing: bool,
 }
 
-impl Verdicts<'_> {
+impl<'a> Verdicts<'a> {
+    fn of(batch: &'a [Case]) -> Self {
+        Self {
+            positions: batch.iter().zip(0..).map(|((_, name), at)| (name.as_str(), at)).collect(),
+            ..Self::default()
+        }
+    }
+
     fn read(&mut self, line: &str) {
         if let Some((name, result)) = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... "))
             && self.positions.get(name.trim_end_matches(" - should panic")) == Some(&self.outcomes.len())

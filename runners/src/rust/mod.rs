@@ -89,6 +89,7 @@ impl Rust {
     }
 }
 
+const TARGET_OPTIONS: &[&str] = &["--all-targets", "--bench", "--bin", "--doc", "--example", "--lib", "--test"];
 /// Snapshots are only compared, and random cases are the same each time.
 const TEST_VARIABLES: &[(&str, &str)] =
     &[("INSTA_UPDATE", "no"), ("PROPTEST_RNG_SEED", "0"), ("CARGO_TERM_COLOR", "never")];
@@ -131,6 +132,17 @@ impl Runner for Rust {
         launch.writable.iter_mut().for_each(|writable| writable.push(folder.clone()));
         let inner = ShimSession::new(launch, vec![programs], None);
         Some(Box::new(RustSession { inner, shared: Arc::clone(&self.shared) }))
+    }
+
+    /// Doctests are dear to build, and are in no test file.
+    fn without_files(&self, _: &[&String]) -> Option<Box<dyn Runner>> {
+        let mut project = self.project.clone();
+        let own = project.arguments.iter().take_while(|word| *word != "--");
+        if own.into_iter().any(|word| TARGET_OPTIONS.iter().any(|option| word.starts_with(option))) {
+            return None;
+        }
+        project.arguments.insert(0, "--tests".into());
+        Some(Box::new(Self { project, workspace: self.workspace.clone(), shared: Arc::default(), lean: false.into() }))
     }
 
     fn inputs(&self) -> Option<Vec<PathBuf>> {

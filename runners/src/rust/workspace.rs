@@ -11,6 +11,7 @@ use cargo_metadata::{DependencyKind, Metadata, Package};
 
 use crate::Project;
 
+#[derive(Clone)]
 pub(super) struct Workspace {
     packages: Vec<Package>,
     /// The user's own build folder.

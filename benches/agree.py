@@ -3,6 +3,9 @@
 Exits with 1 if any differ, and 2 if there was nothing to compare: a run failed or judged no mutant.
 """
 
+import argparse
+import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,8 @@ from results import Failed
 
 # A hang may be ended as a failure, and a plain edit cannot tell whether any test reached it.
 SAME_AS = {"timeout": "killed", "uncovered": "survived"}
+# These change how soon a red run ends, and not whether it is red.
+PYTEST_HASTE = ["--", "--exitfirst", "--tb=no"]
 
 Mutants = dict[str, dict[str, Any]]
 
@@ -40,13 +45,28 @@ def judge(checkout: Checkout, diffmut: Path, limit: int, *options: str) -> Mutan
     return mutants
 
 
+def plain_answers(checkout: Checkout, diffmut: Path, args: argparse.Namespace, count: int) -> Mutants:
+    """What a plain edit gives depends on the checkout alone, so the slow answers are kept beside it."""
+    file = checkout.root.with_name("reference.json")
+    if not (args.reuse and file.exists()):
+        plain = measure.plain_tests(checkout, args.limit)
+        if isinstance(plain, Failed):
+            raise BenchError(f"{checkout.change.name}: the plain tests: {plain.reason}")
+        shards = round(count * plain.seconds / args.allowance)
+        share = ["--shard", f"1/{shards}"] if shards > 1 else []
+        haste = PYTEST_HASTE if "pytest" in checkout.change.command else []
+        file.write_text(json.dumps(judge(checkout, diffmut, args.limit, "--reference", *share, *haste)))
+    return json.loads(file.read_text())
+
+
 def comparable(fast: Mutants, reference: Mutants) -> tuple[Mutants, Mutants]:
-    """Without code for another system, which a plain edit cannot tell, and without what only earlier tests caught."""
+    """What both judged, less code for another system, which a plain edit cannot tell, and what earlier tests caught."""
     causes = ("does not run here", "is not built here", "before this change")
     apart = {
         key for run in (fast, reference) for key, mutant in run.items() if any(c in mutant["hint"] for c in causes)
     }
-    fast, reference = ({key: mutant for key, mutant in run.items() if key not in apart} for run in (fast, reference))
+    shared = [key for key in fast if key in reference and key not in apart]
+    fast, reference = ({key: run[key] for key in shared} for run in (fast, reference))
     return fast, reference
 
 
@@ -65,6 +85,14 @@ def main() -> int:
     parser.add_argument(
         "--limit", type=cli.positive, default=1800, metavar="SECONDS", help="for each run (default: 1800)"
     )
+    parser.add_argument(
+        "--allowance",
+        type=float,
+        default=math.inf,
+        metavar="SECONDS",
+        help="of plain test runs for each change; past that, only a shard of its mutants is compared",
+    )
+    parser.add_argument("--reuse", action="store_true", help="compare with the last --reference runs, where kept")
     args = parser.parse_intermixed_args()
 
     selected = changes.select(args.names)
@@ -74,11 +102,11 @@ def main() -> int:
     for change in selected:
         checkout = checkouts.build(change, python)
         fast = judge(checkout, diffmut, args.limit)
-        fast, reference = comparable(fast, judge(checkout, diffmut, args.limit, "--reference") if fast else {})
-        lines = differences(fast, reference)
-        summary = f"{change.name}: {len(lines)} of {len(fast | reference)} mutants differ"
+        fast, slow = comparable(fast, plain_answers(checkout, diffmut, args, len(fast)) if fast else {})
+        lines = differences(fast, slow)
+        summary = f"{change.name}: {len(lines)} of {len(fast)} mutants differ"
         print(summary, *lines, sep="\n  ", flush=True)
-        compared, differing = compared + len(fast | reference), differing + len(lines)
+        compared, differing = compared + len(fast), differing + len(lines)
     print(f"in all: {differing} of {compared} mutants differ")
     return 1 if differing else 0 if compared else 2
 

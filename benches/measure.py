@@ -37,7 +37,7 @@ def plain_tests(checkout: Checkout, limit: float) -> Result:
 
 
 def evidence(checkout: Checkout, binary: Path, limit: float, *options: str) -> Evidence | Failed:
-    command = [str(binary), *options, "--format", "json", "--jobs", JOBS]
+    command = [str(binary), "--format", "json", "--jobs", JOBS, *options]
     with _first_run(checkout) as env:
         run = timed(command, checkout.root, env, limit, watch_memory=True)
     if run.code not in VERDICTS:

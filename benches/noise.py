@@ -40,7 +40,8 @@ def tally(found: dict[str, Any], labels: dict[str, Any]) -> tuple[Counter[str], 
     }
     places = [(finding["file"], finding["line"]) for finding in found["findings"]]
     faults = [f"{file}:{line} has no label" for file, line in places if (file, line) not in kinds]
-    lost = (place for place, kind in kinds.items() if kind == "gap" and place not in places)
+    missed = {(one["file"], one["line"]) for one in found["mutants"] if one["status"] in ("survived", "uncovered")}
+    lost = (place for place, kind in kinds.items() if kind == "gap" and place not in {*places, *missed})
     faults += [f"{file}:{line} is a real gap, and is not found" for file, line in lost]
     return Counter(kinds.get(place, "unlabelled") for place in places), faults
 

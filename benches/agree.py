@@ -16,7 +16,7 @@ import cli
 import interpreters
 import measure
 from checkouts import Checkout
-from processes import BenchError, progress
+from processes import BenchError
 from results import Failed
 
 # A hang may be ended as a failure, and a plain edit cannot tell whether any test reached it.
@@ -31,17 +31,10 @@ def outcome(status: str) -> str:
     return SAME_AS.get(status, status)
 
 
-def judge(checkout: Checkout, diffmut: Path, limit: int, *options: str) -> Mutants:
-    label = " ".join([f"{checkout.change.name}: diffmut", *options])
-    progress(label)
-    found = measure.evidence(checkout, diffmut, limit, *options)
-    if isinstance(found, Failed):
-        raise BenchError(f"{label}: {found.reason}\n{found.output}".strip())
-    if found.mutants and not any(outcome(mutant["status"]) in ("killed", "survived") for mutant in found.mutants):
-        raise BenchError(f"{label}: judged no mutant; run it in {checkout.root} to see why")
-    mutants = {mutant["id"]: mutant for mutant in found.mutants}
-    if len(mutants) != len(found.mutants):
-        raise BenchError(f"{label}: two mutants share an id")
+def by_id(found: dict[str, Any]) -> Mutants:
+    mutants = {mutant["id"]: mutant for mutant in found["mutants"]}
+    if len(mutants) != len(found["mutants"]):
+        raise BenchError("two mutants share an id")
     return mutants
 
 
@@ -55,7 +48,9 @@ def plain_answers(checkout: Checkout, diffmut: Path, args: argparse.Namespace, c
         shards = round(count * plain.seconds / args.allowance)
         share = ["--shard", f"1/{shards}"] if shards > 1 else []
         haste = PYTEST_HASTE if "pytest" in checkout.change.command else []
-        file.write_text(json.dumps(judge(checkout, diffmut, args.limit, "--reference", *share, *haste)))
+        file.write_text(
+            json.dumps(by_id(measure.answers(checkout, diffmut, args.limit, "--reference", *share, *haste)))
+        )
     return json.loads(file.read_text())
 
 
@@ -92,22 +87,24 @@ def main() -> int:
         metavar="SECONDS",
         help="of plain test runs for each change; past that, only a shard of its mutants is compared",
     )
-    parser.add_argument("--reuse", action="store_true", help="compare with the last --reference runs, where kept")
+    parser.add_argument("--reuse", action="store_true", help="take the answers of earlier runs, where kept")
     args = parser.parse_intermixed_args()
 
     selected = changes.select(args.names)
     python = interpreters.choose(args.python)
     diffmut = binary.locate(args.diffmut)
-    compared = differing = 0
+    compared = differing = verdicts = 0
     for change in selected:
         checkout = checkouts.build(change, python)
-        fast = judge(checkout, diffmut, args.limit)
+        found = measure.answers(checkout, diffmut, args.limit, reuse=args.reuse)
+        verdicts += found["verdict"] != "incomplete"
+        fast = by_id(found) if found["verdict"] != "incomplete" else {}
         fast, slow = comparable(fast, plain_answers(checkout, diffmut, args, len(fast)) if fast else {})
         lines = differences(fast, slow)
-        summary = f"{change.name}: {len(lines)} of {len(fast)} mutants differ"
+        summary = f"{change.name}: {found['verdict']}, {len(lines)} of {len(fast)} mutants differ"
         print(summary, *lines, sep="\n  ", flush=True)
         compared, differing = compared + len(fast), differing + len(lines)
-    print(f"in all: {differing} of {compared} mutants differ")
+    print(f"in all: {differing} of {compared} mutants differ, and {verdicts} of {len(selected)} changes get a verdict")
     return 1 if differing else 0 if compared else 2
 
 

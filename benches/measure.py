@@ -1,6 +1,8 @@
 """First runs of the plain tests, diffmut and the peers on a checkout."""
 
+import hashlib
 import json
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -10,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from checkouts import Checkout
-from peers import JOBS, Peer
-from processes import Run, tail, timed
-from results import Counts, Failed, Finished, Result
+from peers import Peer
+from processes import BenchError, Run, progress, tail, timed
+from results import Counts, Failed, Finished, Loop, Result
 
 VERDICTS = {0: "pass", 1: "fail", 3: "incomplete"}
+EVIDENCE = "evidence.json"
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,11 @@ class Evidence:
     run: Run
     verdict: str
     mutants: list[dict[str, Any]]
+    document: dict[str, Any]
 
 
 def plain_tests(checkout: Checkout, limit: float) -> Result:
-    with _first_run(checkout) as env:
+    with first_run(checkout) as env:
         # A compiled project's tests are timed as they run after an edit.
         for folder in checkout.change.source:
             for source in (checkout.root / folder).rglob("*.rs"):
@@ -37,33 +41,69 @@ def plain_tests(checkout: Checkout, limit: float) -> Result:
 
 
 def evidence(checkout: Checkout, binary: Path, limit: float, *options: str) -> Evidence | Failed:
-    command = [str(binary), "--format", "json", "--jobs", JOBS, *options]
-    with _first_run(checkout) as env:
-        run = timed(command, checkout.root, env, limit, watch_memory=True)
+    with first_run(checkout) as env:
+        return _verify(checkout, binary, env, limit, *options)
+
+
+def _verify(checkout: Checkout, binary: Path, env: dict[str, str], limit: float, *options: str) -> Evidence | Failed:
+    run = timed([binary, "--format", "json", *options], checkout.root, env, limit, watch_memory=True)
     if run.code not in VERDICTS:
         return _failure(run, limit, "crashed")
     try:
         document = json.loads(run.stdout)
-        return Evidence(run, document["verdict"], document["mutants"])
+        found = Evidence(run, document["verdict"], document["mutants"], document)
     except (ValueError, KeyError, TypeError):
         return _failure(run, limit, "printed no evidence")
+    if not options:
+        kept(checkout, binary, EVIDENCE).write_text(run.stdout)
+    return found
+
+
+def answers(checkout: Checkout, binary: Path, limit: float, *options: str, reuse: bool = False) -> dict[str, Any]:
+    """The evidence of a first run. With `reuse`, that of this binary's last plain one, if any."""
+    progress(" ".join([f"{checkout.change.name}: diffmut", *options]))
+    if reuse and not options and kept(checkout, binary, EVIDENCE).exists():
+        return json.loads(kept(checkout, binary, EVIDENCE).read_text())
+    found = evidence(checkout, binary, limit, *options)
+    if isinstance(found, Failed):
+        raise BenchError(f"{checkout.change.name}: {found.reason}\n{found.output}".strip())
+    return found.document
+
+
+def kept(checkout: Checkout, binary: Path, name: str) -> Path:
+    """Where something that one binary gave is kept."""
+    return checkout.root.with_name(f"{hashlib.sha256(binary.read_bytes()).hexdigest()[:12]}-{name}")
 
 
 def diffmut(checkout: Checkout, binary: Path, limit: float) -> Result:
-    found = evidence(checkout, binary, limit)
-    if isinstance(found, Failed):
-        return found
+    with first_run(checkout) as env:
+        found = _verify(checkout, binary, env, limit)
+        if isinstance(found, Failed):
+            return found
+        _edit_a_test(checkout, found)
+        later = [timed([binary, *words], checkout.root, env, limit).seconds for words in ([], [], ["list"])]
     statuses = Counter(mutant["status"] for mutant in found.mutants)
     tested = statuses["killed"] + statuses["timeout"] + statuses["survived"]
     counts = Counts(tested, statuses["uncovered"], statuses["unknown"])
-    return Finished(found.run.seconds, counts, found.verdict, found.run.peak_kib)
+    return Finished(
+        found.run.seconds, counts, found.verdict, found.run.peak_kib, Loop(*later), found.document["timings"]
+    )
+
+
+def _edit_a_test(checkout: Checkout, found: Evidence) -> None:
+    """One that killed a mutant, or else a file that the change edits."""
+    names = [re.split("::| > ", mutant["killedBy"] or "")[0] for mutant in found.mutants]
+    names += [file["path"] for file in found.document["files"] if re.search(r"\.(py|rs|[jt]s)$", file["path"])]
+    path = next(path for name in names if (path := checkout.root / name).is_file())
+    with path.open("a") as file:
+        file.write("# Edited.\n" if path.suffix == ".py" else "// Edited.\n")
 
 
 def peer(checkout: Checkout, tool: Peer, limit: float) -> Result:
     if not tool.suits(checkout.change):
         return Failed("not supported")
     seconds = 0.0
-    with _first_run(checkout) as env:
+    with first_run(checkout) as env:
         for command in tool.commands(checkout):
             run = timed(command, checkout.root, env, limit - seconds)
             seconds += run.seconds
@@ -77,7 +117,7 @@ def peer(checkout: Checkout, tool: Peer, limit: float) -> Result:
 
 
 @contextmanager
-def _first_run(checkout: Checkout) -> Iterator[dict[str, str]]:
+def first_run(checkout: Checkout) -> Iterator[dict[str, str]]:
     """Yields the variables for a run that finds no tool's cache, inside the checkout or out."""
     with checkout.fresh(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folders = {"DIFFMUT_CACHE_DIR": "diffmut", "XDG_CACHE_HOME": "cache", "TMPDIR": "tmp"}
@@ -88,5 +128,5 @@ def _first_run(checkout: Checkout) -> Iterator[dict[str, str]]:
 
 def _failure(run: Run, limit: float, otherwise: str) -> Failed:
     if run.timed_out:
-        return Failed(f"over {limit:g}")
+        return Failed(f"over {limit:.1f}", stopped_at=limit)
     return Failed(otherwise, f"{tail(run.stdout)}\n{tail(run.stderr)}\nexit status {run.code}".strip())

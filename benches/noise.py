@@ -3,11 +3,8 @@
 Lists the findings that have no label, and the real gaps that are no longer found. Exits with 1 if there are any.
 """
 
-import json
-import tempfile
 import tomllib
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import binary
@@ -15,19 +12,7 @@ import changes
 import checkouts
 import cli
 import interpreters
-from checkouts import Checkout
-from processes import BenchError, progress, timed
-
-
-def evidence(checkout: Checkout, diffmut: Path, limit: int) -> dict[str, Any]:
-    progress(checkout.change.name)
-    with checkout.fresh(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
-        run = timed(
-            [str(diffmut), "--format", "json"], checkout.root, checkout.env | {"DIFFMUT_CACHE_DIR": cache}, limit
-        )
-    if run.code not in (0, 1, 3):
-        raise BenchError(f"{checkout.change.name}: diffmut ended with {run.code}\n{run.stderr}")
-    return json.loads(run.stdout)
+import measure
 
 
 def tally(found: dict[str, Any], labels: dict[str, Any]) -> tuple[Counter[str], list[str]]:
@@ -51,13 +36,15 @@ def main() -> int:
     parser.add_argument(
         "--limit", type=cli.positive, default=1800, metavar="SECONDS", help="for each run (default: 1800)"
     )
+    parser.add_argument("--reuse", action="store_true", help="take the answers of earlier runs, where kept")
     args = parser.parse_intermixed_args()
 
     labels = tomllib.loads((changes.REPOSITORY / "corpus/labels.toml").read_text(encoding="utf-8"))
     python, diffmut = interpreters.choose(args.python), binary.locate(args.diffmut)
     totals, matched = {"used for the rules": Counter(), "held out": Counter()}, True
     for change in changes.select(args.names or list(labels)):
-        found, own = evidence(checkouts.build(change, python), diffmut, args.limit), labels.get(change.name, {})
+        found = measure.answers(checkouts.build(change, python), diffmut, args.limit, reuse=args.reuse)
+        own = labels.get(change.name, {})
         counts, faults = tally(found, own)
         print(
             f"{change.name}: {found['verdict']}, {counts['noise']} of {counts.total()} findings are noise",

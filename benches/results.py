@@ -1,6 +1,7 @@
 """What one timed run showed, in terms that are the same for every tool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -21,17 +22,29 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class Loop:
+    """Seconds for what an agent does after a first run."""
+
+    test_edited: float
+    unchanged: float
+    listing: float
+
+
+@dataclass(frozen=True)
 class Finished:
     seconds: float
     counts: Counts | None = None
     verdict: str | None = None
     peak_kib: int | None = None
+    loop: Loop | None = None
+    timings: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Failed:
     reason: str
     output: str = ""
+    stopped_at: float | None = None
 
 
 Result = Finished | Failed

@@ -1,4 +1,4 @@
-//! The keys of the switches and probes in one file of a language that needs no compiler.
+//! The keys of the switches and probes in one file.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -102,6 +102,8 @@ fn each_habit_is_left_alone_and_its_near_miss_is_not() {
         ("m.js", "", "const f = (a) => (a ? a.size : -1)", "number", ("-1", "a.at(-1)")),
         ("m.py", "def f(a): return f'{str(a)}!'", "def f(a): return f'{a}!'", "undo", ("str", "repr")),
         ("m.js", "", descriptor, "boolean", ("Symbol.iterator", "'password'")),
+        ("m.js", "", "if ('dispose' in Symbol) { a = 1 }", "taken", ("Symbol", "options")),
+        ("m.js", "", "const key = Symbol('a')", "empty", ("Symbol", "String")),
         ("m.js", "", "g(a || null)", "=> a", ("null", "b")),
         ("m.rs", "fn f() { g(a.to_string()); }", "fn f() { g(a.to_owned()); }", "undo", ("to_string", "to_lowercase")),
         ("m.rs", "", "/// Adds.\nfn f() { g(); assert!(a); }", "assert!(a) => {}", ("Adds", "Panics")),

@@ -13,6 +13,7 @@ const INFIXES: &[(&[&str], Class)] = &[
         &["test", "tests", "spec", "test-d", "spec-d", "e2e", "e2e-spec", "cy", "mock", "mocks", "fixture", "fixtures"],
         TEST,
     ),
+    (&["tst"], Class::Excluded("type tests")),
     (&["d"], Class::Excluded("type declarations")),
     (&["stories", "story", "bench", "benchmark"], Class::Excluded("docs or examples")),
     (&["gen", "generated", "bundle"], Class::Excluded("generated")),

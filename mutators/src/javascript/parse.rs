@@ -82,6 +82,8 @@ pub(super) fn tree(grammar: &tree_sitter::Language, source: &Source) -> Result<T
             break;
         }
         patches.iter().for_each(|(range, start)| mending::overwrite(&mut text, range, start));
+        // A tree takes a hundred times its text.
+        drop(syntax);
         syntax = syntax::parse(grammar.clone(), &text)?;
     }
     Ok(Tree { syntax, comments })

@@ -12,17 +12,17 @@ use crate::mutant::Mutant;
 use crate::placement::{
     Keys, Place, Placement, Probe, Retreat, SWITCH, Switch, Watch, WatchKind, Wrap, contains, tagged,
 };
+use crate::switchboard::{Site, Switchboard};
 
 const RUNTIME: &str = "diffmut_runtime";
 
 struct Placer<'a> {
-    keys: &'a mut Keys,
+    board: Switchboard<'a>,
     /// On one range these nest in this order.
     outer: Vec<Wrap>,
-    sites: BTreeMap<(usize, usize), (u32, Vec<String>)>,
     watches: Vec<Wrap>,
-    /// The first key of each watched condition, and the mark of each constant.
-    shared: BTreeMap<(usize, usize), u32>,
+    /// The key of each constant.
+    marks: BTreeMap<(usize, usize), u32>,
 }
 
 pub(super) fn place(file: &Parsed, mutants: &[&Mutant], retreat: &Retreat, keys: &mut Keys) -> Placed {
@@ -35,8 +35,8 @@ pub(super) fn place(file: &Parsed, mutants: &[&Mutant], retreat: &Retreat, keys:
             .find(|function| contains(&function.range, range))
             .map(|function| function.entry..function.entry))
     };
-    let (outer, sites, watches, shared) = Default::default();
-    let mut placer = Placer { keys, outer, sites, watches, shared };
+    let (outer, watches, marks) = Default::default();
+    let mut placer = Placer { board: Switchboard::new(keys), outer, watches, marks };
     let loops = facts.loop_bodies.iter().filter(|&&at| compile_time(&(at..at)).is_none());
     placer.outer.extend(loops.map(|&at| Wrap::instead(at..at, format!("{RUNTIME}::round(); "))));
     let freed = facts.functions.iter().filter(|function| constant.iter().all(|kept| kept.range != function.range));
@@ -57,14 +57,14 @@ pub(super) fn place(file: &Parsed, mutants: &[&Mutant], retreat: &Retreat, keys:
     };
     let placements = mutants.iter().map(&mut placement).collect();
     let mut wraps = placer.outer;
-    for ((start, end), (key, alternatives)) in placer.sites {
+    for Site { range, key, alternatives } in placer.board.into_sites() {
         let last = alternatives.len();
         let arm = |(text, variant): (String, usize)| {
             if variant == last { format!(", _ => {text}") } else { format!(", {variant} => {text}") }
         };
         let arms: String = alternatives.into_iter().zip(1..).map(arm).collect();
         // The original comes first, so that it keeps its lines and decides the type.
-        wraps.push(Wrap::around(start..end, format!("(match {} {{ 0 => (", variant(key)), format!("){arms} }})")));
+        wraps.push(Wrap::around(range, format!("(match {} {{ 0 => (", variant(key)), format!("){arms} }})")));
     }
     wraps.extend(placer.watches);
     (wraps, placements)
@@ -99,8 +99,8 @@ fn constant_functions<'a>(facts: &'a Facts, retreat: &Retreat) -> Vec<&'a Functi
 
 impl Placer<'_> {
     fn mark(&mut self, holder: Range<usize>) -> u32 {
-        *self.shared.entry((holder.start, holder.end)).or_insert_with(|| {
-            let key = self.keys.take(1);
+        *self.marks.entry((holder.start, holder.end)).or_insert_with(|| {
+            let key = self.board.lone().site;
             let line = format!("let _ = {}; ", mark(key));
             self.outer.push(if holder.is_empty() {
                 Wrap::instead(holder, line)
@@ -116,32 +116,24 @@ impl Placer<'_> {
             Place::Expression { site, alternative, watch } => {
                 let alternative = on_one_line(alternative)?;
                 let probe = watch.as_ref().map(|watch| self.probe(watch, &alternative));
-                let (key, alternatives) =
-                    self.sites.entry((site.start, site.end)).or_insert_with(|| (self.keys.take(1), Vec::new()));
-                alternatives.push(tagged(&mutant.id, &format!("({alternative})")));
-                Some(Switch { site: *key, variant: alternatives.len() as u32, probe })
+                Some(self.board.alternative(site, tagged(&mutant.id, &format!("({alternative})")), probe))
             }
             Place::Spliced(pieces) => {
-                let key = self.keys.take(1);
-                let spell = |text: &str| tagged(&mutant.id, &text.replace(SWITCH, &format!("({} != 0)", variant(key))));
+                let switch = self.board.lone();
+                let spell =
+                    |text: &str| tagged(&mutant.id, &text.replace(SWITCH, &format!("({} != 0)", variant(switch.site))));
                 self.outer.extend(pieces.iter().map(|piece| piece.spelled(spell)));
-                Some(Switch { site: key, variant: 1, probe: None })
+                Some(switch)
             }
             _ => None,
         }
     }
 
-    fn probe(&mut self, Watch { range, kind, exact }: &Watch, alternative: &str) -> Probe {
-        let fresh = self.keys.take(3);
-        let (entered, differs_when) = match kind {
-            WatchKind::Truth(differs_when) => {
-                (*self.shared.entry((range.start, range.end)).or_insert(fresh), *differs_when)
-            }
-            _ => (fresh, true),
-        };
-        let key = format!("{RUNTIME}::enter({entered})");
+    fn probe(&mut self, watch @ Watch { range, kind, .. }: &Watch, alternative: &str) -> Probe {
+        let (probe, is_new) = self.board.probe(watch);
+        let key = format!("{RUNTIME}::enter({})", probe.entered);
         match kind {
-            WatchKind::Truth(_) if entered != fresh => {}
+            _ if !is_new => {}
             // Outside any comparison that is watched on the same range.
             WatchKind::Truth(_) => {
                 self.watches.insert(0, Wrap::around(range.clone(), format!("{RUNTIME}::truth({key}, "), ")"))
@@ -152,12 +144,7 @@ impl Placer<'_> {
                 format!(", {alternative})"),
             )),
         }
-        Probe {
-            entered,
-            differs: entered + 2 - u32::from(differs_when),
-            same: entered + 1 + u32::from(differs_when),
-            exact: *exact,
-        }
+        probe
     }
 }
 

@@ -60,9 +60,14 @@ fn detects(node: Node) -> bool {
         _ if node.text().len() < 50 && DEVELOPMENT.contains(&&*node.text().replace('"', "'")) => true,
         "&&" | "||" | "!" => node.children().into_iter().all(detects),
         "===" | "!==" | "==" | "!=" => node.children().into_iter().any(detects),
+        "in" => node.field("left").is_some_and(|key| key.is(STRINGS)) && node.field("right").is_some_and(is_host),
         "typeof" => node.first().is_some_and(|name| HOSTS.contains(&root(name).text()) && is_feature(name)),
         _ => FACTS.contains(&node.text()),
     }
+}
+
+fn is_host(name: Node) -> bool {
+    matches!(name.text(), "Symbol" | "window" | "navigator" | "globalThis" | "Promise")
 }
 
 /// `process.env.X` is a setting, and `self.x` is as often an object's own.

@@ -40,6 +40,10 @@ pub(super) fn assigned(node: Node) -> Option<Vec<Candidate>> {
     if inner.is(FUNCTIONS) || inner.is(CLASSES) || is_start || inner.kind() == "assignment_expression" {
         return None;
     }
+    // As a key, `undefined` serves as well as a private symbol.
+    if inner.field_text("function") == "Symbol" && node.kind() == "variable_declarator" {
+        return None;
+    }
     // Taking `undefined` apart could only throw.
     let empty = match name.kind() {
         "object_pattern" if inner.text() != "{}" => "{}",

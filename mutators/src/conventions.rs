@@ -3,15 +3,16 @@
 /// A version with one of these in its name is a rule of the product, and not its label.
 const REQUIREMENTS: &[&str] =
     &["api", "min", "max", "protocol", "schema", "format", "required", "supported", "default", "target", "spec"];
+const PARTS: &[&str] = &["major", "minor", "patch", "micro", "build"];
 
-/// Whether a constant, such as `APP_VERSION = "1.2.3"`, only labels a release.
+/// Whether a constant, such as `APP_VERSION = "1.2.3"` or `VERSION_MINOR = 2`, only labels a release.
 pub(crate) fn labels_release(name: &str, literal: &str) -> bool {
-    let name = name.to_lowercase();
-    let parts: Vec<_> = literal.trim_matches(['"', '\'']).split('.').collect();
-    name.trim_end_matches('_').ends_with("version")
-        && !REQUIREMENTS.iter().any(|word| name.contains(word))
-        && parts.len() >= 3
-        && parts[..3].iter().all(|part| part.starts_with(|letter: char| letter.is_ascii_digit()))
+    let name = name.to_lowercase().replace('_', "");
+    let Some((before, after)) = name.split_once("version") else { return false };
+    let numbers: Vec<_> = literal.trim_matches(['"', '\'']).split('.').take(3).collect();
+    let is_part = PARTS.contains(&&*[before, after].concat());
+    let is_whole = after.is_empty() && numbers.len() == 3 && !REQUIREMENTS.iter().any(|word| before.contains(word));
+    (is_part || is_whole) && numbers.iter().all(|number| number.starts_with(|letter: char| letter.is_ascii_digit()))
 }
 
 /// Whether a statement says that it cannot be reached.

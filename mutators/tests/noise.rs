@@ -93,6 +93,7 @@ fn each_habit_is_left_alone_and_its_near_miss_is_not() {
             "undo",
             ("APP", "MAX"),
         ),
+        ("m.py", "VERSION_MINOR = 1", "VERSION_MINOR = 2", "number", ("MINOR", "LIMIT")),
         ("m.py", "", "sys.stdout.flush()", "drop", ("sys.stdout", "session")),
         ("m.rs", "", "fn f() { io::stdout().flush().unwrap(); }", "drop", ("io::stdout()", "file")),
         ("m.py", "mkdtemp(prefix='a')", "mkdtemp(prefix='b')", "undo", ("mkdtemp", "search")),

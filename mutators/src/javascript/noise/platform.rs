@@ -43,6 +43,7 @@ pub(super) fn version(node: Node) -> bool {
         "binary_expression" => !matches!(operator(node), "&&" | "||" | "??") && checks_version(),
         // `{ major: 4, minor: 1, patch: 0 }`
         "object" => names_version() && node.text().contains("major"),
+        "number" => labels_release(bound_name(node), node.text()),
         _ if !bare(node).is(STRINGS) => false,
         _ => (names_version() && is_release()) || labels_release(bound_name(node), bare(node).text()),
     }

@@ -25,8 +25,9 @@ RETREATS = ("fails on instrumented code", "as a plain edit under", "reads source
 
 def plain_count(checkout: Checkout) -> int:
     with measure.first_run(checkout) as env:
-        run = timed(checkout.change.command, checkout.root, env | {"NO_COLOR": "1"}, LIMIT_SECONDS)
-    return sum(int("".join(groups)) for groups in PASSED.findall(run.stdout + run.stderr))
+        run = timed(checkout.change.command, checkout.root, env, LIMIT_SECONDS)
+    output = re.sub(r"\x1b\[[\d;]*m", "", run.stdout + run.stderr)
+    return sum(int("".join(groups)) for groups in PASSED.findall(output))
 
 
 def main() -> int:
@@ -40,7 +41,8 @@ def main() -> int:
         found = measure.answers(checkout, diffmut, LIMIT_SECONDS, "--all", "--fail-fast")
         tests = next(check for check in found["checks"] if check["id"] == "tests")
         remarks = [note for note in found["notes"] if any(retreat in note for retreat in RETREATS)]
-        remarks += [tests["summary"]] if tests["status"] != "pass" else []
+        # A script in another language, with no tests of its own, leaves the check `unknown`.
+        remarks += [tests["summary"]] if tests["status"] == "fail" or not found["counts"]["tests"] else []
         cells = [change.package, len(found["mutants"]), plain_count(checkout), found["counts"]["tests"]]
         print(f"| {' | '.join(map(str, cells))} | {'; '.join(remarks)} |", flush=True)
         same &= not remarks

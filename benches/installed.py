@@ -7,7 +7,8 @@ import changes
 import checkouts
 import cli
 import interpreters
-from agree import differences, judge
+import measure
+from agree import by_id, differences
 
 LIMIT_SECONDS = 600
 
@@ -20,7 +21,7 @@ def main() -> int:
 
     (change,) = changes.select([args.name])
     checkout = checkouts.build(change, interpreters.choose(None))
-    runs = {program: judge(checkout, program, LIMIT_SECONDS) for program in args.programs}
+    runs = {program: by_id(measure.answers(checkout, program, LIMIT_SECONDS)) for program in args.programs}
     faults = {program: differences(mutants, runs[args.programs[0]]) for program, mutants in runs.items()}
     for program, mutants in runs.items():
         print(f"{program}: judged {len(mutants)} mutants; {len(faults[program])} differ from the first program's")

@@ -224,20 +224,3 @@ fn a_branch_that_no_test_needs_is_one_gap() {
     let lines: Vec<_> = evidence.0["findings"].as_array().unwrap().iter().map(|gap| &gap["line"]).collect();
     assert_eq!((lines, evidence.missed()), (vec![&2.into(), &5.into()], vec![2, 3, 4, 5]));
 }
-
-#[test]
-#[ignore = "needs an idle machine"]
-fn tests_that_wait_get_spare_workers_unless_the_jobs_are_given() {
-    let project = Project::python().with_change(&format!("import time\n{}    time.sleep(2)\n", crate::project::WEAK));
-    project.write(
-        "shop/fees.py",
-        format!(
-            "{}\nPAD = [1, 2]\n",
-            crate::project::FEE.replace("    if", "    [total + 1, total * 2, total - 3].sort()\n    if")
-        ),
-    );
-    let spare = format!("worker {} ", std::thread::available_parallelism().unwrap());
-    let log = |arguments: &[&str]| stderr(&project.diffmut(&[&["-v", "--no-cache"], arguments].concat()));
-    assert!(log(&[]).contains(&spare) && !log(&["--jobs", "2"]).contains("worker 2 "));
-    assert_eq!(project.verify(&[]).missed(), project.verify(&["--jobs", "1", "--no-cache"]).missed());
-}

@@ -212,11 +212,11 @@ fn a_function_that_the_change_cuts_off_is_unwired_and_one_that_was_dead_is_not()
 }
 
 #[test]
-fn a_handler_that_loses_its_route_is_no_export_and_no_template_saves_it() {
+fn a_handler_that_loses_its_route_is_no_export_and_no_name_in_text_saves_it() {
     let route = "@app.get('/tax')\n";
     let views = format!("import flask\napp = flask.Flask('shop')\n{route}@checked\ndef tax():\n    return '1'\n");
-    let library =
-        [("shop/__init__.py", "__all__ = ['views']"), ("shop/views.py", &views), ("a.html", "{{ url_for('tax') }}")];
+    let init = "from .views import *\n__all__ = ['views']";
+    let library = [("shop/__init__.py", init), ("shop/views.py", &views), ("a.html", "{{ url_for('tax') }}")];
     let project = with(Project::empty(), &library);
     assert_eq!(listing(project.write("shop/views.py", views.replace(route, "")), &[]).reach("tax"), "unwired");
     assert_eq!(listing(project.write("shop/views.py", views.replace(route, "@routed\n")), &[]).reach("tax"), "wired");

@@ -27,3 +27,4 @@ mod scope;
 mod session;
 mod shards;
 mod weakened;
+mod workers;

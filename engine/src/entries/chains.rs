@@ -232,7 +232,9 @@ impl<'a> Graph<'a> {
         let is_in_doubt = |name: &Place<'a>| match name.is_local() {
             true => false,
             false if name.kind() == Kind::Function && site.decorated().is_none() => self.is_live(*name),
-            false => self.offers(*name) || self.uses(*name).gap.is_some() || !self.doubts_of_name(*name).is_empty(),
+            false => {
+                self.offers(*name) || self.uses(*name).gap.is_some() || !self.doubts_of_name(*name, false).is_empty()
+            }
         };
         (is_handed_over || uses.iter().any(escapes) || names.iter().any(is_in_doubt)).then_some(false)
     }

@@ -66,7 +66,7 @@ impl<'a> Graph<'a> {
         let mut doubts = match holder {
             _ if place.is_local() => self.reflection_in(file).filter(|_| file.has("locals")).into_iter().collect(),
             Some(holder) => [self.lookups(place, holder), Vec::from_iter(self.duck_typing(place, holder))].concat(),
-            None => self.doubts_of_name(place),
+            None => self.doubts_of_name(place, was_registered),
         };
         if doubts.is_empty() && !is_registered && !place.is_local() && !self.is_view_method(place) {
             doubts.extend(self.in_text(place.file, place.name(), &|_| true, Some(place)));
@@ -75,7 +75,7 @@ impl<'a> Graph<'a> {
     }
 
     /// What may reach a name at a module's top level without spelling it out in code.
-    pub fn doubts_of_name(&self, place: Place<'a>) -> Vec<Doubt<'a>> {
+    pub fn doubts_of_name(&self, place: Place<'a>, was_registered: bool) -> Vec<Doubt<'a>> {
         let mut doubts = Vec::from_iter(self.reflection_in(place.file));
         let are_values = place.file.dialect().is_dynamic();
         for file in if are_values { self.exposers(place) } else { Vec::new() } {
@@ -87,7 +87,9 @@ impl<'a> Graph<'a> {
             };
             let reason = format!("{} is passed around as a whole", file.path);
             doubts.extend(uses.mentions.iter().filter(is_itself).map(|found| (Some(found.owner), reason.clone())));
-            doubts.extend(uses.gap.clone().or_else(|| self.doubt_of_file(file)).map(|reason| (None, reason)));
+            // What loads a handler's file by name did so before too, and left it to the handler to register.
+            let loaded = || (!was_registered).then(|| self.doubt_of_file(file)).flatten();
+            doubts.extend(uses.gap.clone().or_else(loaded).map(|reason| (None, reason)));
         }
         for separator in place.file.vocabulary().separators {
             let qualified = [place.file.import_name(), separator, place.name()].concat();

@@ -10,6 +10,7 @@ use diffmut_runners::{Ending, OnFailure, Start};
 use super::Context;
 use super::confirm::{Finding, Suspicion};
 use super::ledger::{Fate, MutantId, Phase, State};
+use super::relay::Relay;
 use super::subject::Subject;
 use super::suite::{Needs, TestId, Trust};
 use super::sweep::{Echo, Unmet};
@@ -39,7 +40,11 @@ pub(super) fn take_next(context: &Context, worker: &mut Worker) -> Result<bool> 
             Phase::Halted => return Ok(false),
             Phase::Green => match context.next_mutant(&mut state) {
                 Some(mutant) => break (mutant, None),
-                None => return Ok(false),
+                None => match state.relays.iter().find(|(_, relay)| relay.wants_help()) {
+                    Some((&mutant, _)) => return context.run_leg(worker, mutant, &mut state).map(|()| true),
+                    None if state.relays.values().any(Relay::has_legs) => ledger.changed.wait(&mut state),
+                    None => return Ok(false),
+                },
             },
             Phase::Baseline => match context.next_early(&mut state) {
                 Some((mutant, tests)) => break (mutant, Some(tests)),
@@ -145,7 +150,7 @@ impl Context<'_> {
         if let Some(fate) = known {
             return self.unless_plain_code_tells(worker, mutant, fate);
         }
-        match self.pursue(worker, mutant, &Variant::Switched(vec![mutant]), start, &tests)? {
+        match self.relay(worker, mutant, start, &tests)? {
             Pursuit::Ended(fate) => Ok(fate),
             Pursuit::Passed { missed_site } if !unmet.is_empty() => {
                 let may_hide = on_load || self.may_hide(worker, mutant, switch, &affected, missed_site)?;

@@ -6,6 +6,7 @@ use diffmut_runners::{Start, TestOutcome};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::confirm::Suspicion;
+use super::relay::Relay;
 use super::suite::{Suite, TestId};
 use super::sweep::Unmet;
 use crate::checks::Tests;
@@ -93,6 +94,7 @@ pub(super) struct State {
     pub queue_sorted: bool,
     /// Mutants that an idle worker has tried, or is trying, while the baseline ran.
     pub tried_early: HashMap<MutantId, Vec<TestId>>,
+    pub relays: BTreeMap<MutantId, Relay>,
     /// The reaching tests that mutants have yet to meet, in loads that they share.
     pub unmet: BTreeMap<MutantId, Unmet>,
     /// For mutants that hide nowhere, the tests that they have met only in a shared load.
@@ -127,7 +129,7 @@ impl State {
     pub fn has_unclaimed_work(&self) -> bool {
         match self.phase {
             Phase::Baseline => !self.unclaimed.is_empty() || !self.unexplored.is_empty(),
-            _ => !self.queue.is_empty(),
+            _ => !self.queue.is_empty() || self.relays.values().any(Relay::wants_help),
         }
     }
 

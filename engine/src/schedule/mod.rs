@@ -1,7 +1,8 @@
 //! The one scheduler. It knows sessions, tests and switches, and nothing of any language.
 //!
 //! 1. `baseline`: the workers share one run of the tests, which records what each test reaches.
-//! 2. `judge`: each mutant meets the tests that reach it, the likeliest killers first. Idle workers start early.
+//! 2. `judge`: each mutant meets the tests that reach it, the likeliest killers first. Idle workers start early,
+//!    and at the end take legs of a `relay`.
 //!    Where test files load apart, `sweep` lets the mutants that are left share the loads.
 //! 3. `wide`: survivors that other tests could still notice share runs of the whole suite.
 //! 4. `confirm`: kills that a clash between workers could explain are repeated with no other worker running.
@@ -19,6 +20,7 @@ mod judge;
 mod ledger;
 mod order;
 mod realms;
+mod relay;
 mod subject;
 mod suite;
 mod sweep;

@@ -9,6 +9,7 @@ import os
 import runpy
 import sys
 from collections.abc import Generator
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
@@ -201,21 +202,31 @@ def _tear_down(session: Any) -> None:
         print(f"diffmut: teardown after a failure raised {error!r}", file=sys.stderr)
 
 
-def _share_rewritten_bytecode() -> None:
-    """Rewriting assertions is most of a first collection, and the project's own runs have already done it."""
+def _needs_no_rewriting(source: Path) -> bool:
+    """Rewriting only words the error of a failed assertion, which a test file seldom reads."""
+    is_test = source.name.startswith("test_") or source.stem.endswith("_test")
+    return (
+        __debug__ and is_test and str(source).startswith(COPY + os.sep) and b"AssertionError" not in source.read_bytes()
+    )
+
+
+def _spare_rewriting() -> None:
+    """Rewriting assertions is most of a first collection, and the project's own runs may have done it already."""
     read = rewrite._read_pyc
 
     def read_either(source: Any, pyc: Any, trace: Any = lambda _: None) -> Any:
         code = read(source, pyc, trace)
         if code is None and (twin := checkout_bytecode(str(pyc))) and (code := read(source, Path(twin), trace)):
             _imp._fix_co_filename(code, str(source))  # type: ignore[attr-defined]
+        if code is None and _needs_no_rewriting(Path(source)):
+            return SourceFileLoader("test", str(source)).get_code("test")
         return code
 
     rewrite._read_pyc = read_either
 
 
 def main(worker: Worker) -> None:
-    _share_rewritten_bytecode()
+    _spare_rewriting()
     from _pytest import config
 
     prepare = config._prepareconfig

@@ -19,8 +19,6 @@ VENV = ".venv"
 # Beside each checkout, for tools that take the change as a file.
 DIFF = "change.diff"
 PACKAGES = "node_modules"
-# The peers and the newest test runners need this version.
-NODE = CACHE / "node22"
 BYPRODUCTS = [PACKAGES, VENV, "__pycache__", ".pytest_cache", "*.egg-info", "/target", "/mutants.out*"]
 
 # The caller's settings for these tools, and the event of a CI job that runs the benchmark, must not reach a checkout.
@@ -57,7 +55,7 @@ class Checkout:
         active = {"VIRTUAL_ENV": str(venv), "PATH": os.pathsep.join([str(venv / "bin"), *os.get_exec_path()])}
         # A backtrace for each failing test would slow every tool.
         quiet = {"RUST_BACKTRACE": "0"}
-        node = {"PATH": os.pathsep.join([str(self.root / PACKAGES / ".bin"), str(NODE / "bin"), *os.get_exec_path()])}
+        node = {"PATH": os.pathsep.join([str(self.root / PACKAGES / ".bin"), *os.get_exec_path()])}
         own = {"python": active, "rust": quiet, "javascript": node}[self.change.language]
         return kept | GIT_VARIABLES | own | self.change.env
 
@@ -148,8 +146,6 @@ def _adapt_package(checkout: Checkout) -> None:
 
 
 def _install_packages(checkout: Checkout, tools: Sequence[str]) -> None:
-    if int(step(["node", "-p", "parseInt(process.versions.node)"], checkout.root, checkout.env)) < 22:
-        step(["micromamba", "create", "--yes", "--prefix", NODE, "--channel", "conda-forge", "nodejs=22"])
     checkout.run("npm", "install", "--ignore-scripts", "--legacy-peer-deps", "--no-save", "--no-package-lock", *tools)
 
 

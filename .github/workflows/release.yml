@@ -15,7 +15,7 @@ jobs:
         machine: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.machine }}
     # The C library of the build is the oldest that the binary runs with.
-    container: rust:1.95-bookworm
+    container: rust:1.100-bookworm
     steps:
       - uses: actions/checkout@v7
         with:

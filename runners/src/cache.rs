@@ -1,12 +1,13 @@
 //! The folder that keeps copies between runs: who may use which, and when they go.
 
 use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
+use walkdir::os::unix::MetadataExt;
 
 use crate::mirror::remove;
 

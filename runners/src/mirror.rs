@@ -317,7 +317,9 @@ mod tests {
         let contents = || -> BTreeMap<_, _> {
             let found = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
             found
-                .map(|one| (one.path().to_owned(), (fs::read(one.path()).ok(), one.metadata().unwrap().mode())))
+                .map(|one| {
+                    (one.path().to_owned(), (fs::read(one.path()).ok(), one.path().symlink_metadata().unwrap().mode()))
+                })
                 .collect()
         };
         mirror.sync().unwrap();

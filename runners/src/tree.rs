@@ -97,7 +97,9 @@ impl Tree {
         let entry = match found.file_type() {
             kind if kind.is_dir() => Entry::Folder,
             kind if kind.is_symlink() => Entry::Link(self.link_target(path, fs::read_link(found.path())?)),
-            kind if kind.is_file() => Entry::File { source: found.path().into(), stamp: Stamp::of(&found.metadata()?) },
+            kind if kind.is_file() => {
+                Entry::File { source: found.path().into(), stamp: Stamp::of(&found.path().symlink_metadata()?) }
+            }
             _ => return Ok(None),
         };
         Ok(Some((path.into(), entry)))

@@ -14,13 +14,13 @@ use crate::samples::agree;
 const RUNNERS: &[(&str, &str, &str, &str)] = &[
     ("vitest", "node", "vitest run", "vitest"),
     ("vitest-4", "node-middle", "vitest run --pool=threads", "vitest"),
-    ("vitest-5", "node-newest", "vitest run", "vitest"),
+    ("vitest-3", "node-oldest", "vitest run", "vitest"),
     ("jest", "node", "jest", ""),
-    ("jest-30", "node-middle", "jest", ""),
+    ("jest-29", "node-oldest", "jest", ""),
     ("mocha", "node", "mocha", ""),
-    ("mocha-12", "node-newest", "mocha", ""),
+    ("mocha-11", "node-oldest", "mocha", ""),
     ("node", "node", "node --test", "node:test"),
-    ("node-22", "node-newest", "node --test", "node:test"),
+    ("node-20", "node-oldest", "node --test", "node:test"),
 ];
 const FEE: &str = "exports.fee = (total) => {\n  if (total >= 50) return 0;\n  return 5;\n};\n";
 const WEAK: &str = "assert.deepStrictEqual([fee(10), fee(90)], [5, 0]);";
@@ -52,8 +52,8 @@ impl Project {
         for package in own.flatten() {
             symlink(package.path().canonicalize().unwrap(), store.join(package.file_name())).unwrap();
         }
-        if folder == "node-newest" {
-            let path = format!("{}:{}", tools().join("node22/bin").display(), std::env::var("PATH").unwrap());
+        if folder == "node-oldest" {
+            let path = format!("{}:{}", tools().join("node20/bin").display(), std::env::var("PATH").unwrap());
             project.environment.insert("PATH".into(), path);
         }
         project.write(".gitignore", "node_modules\n.venv\n__pycache__\n").write("package.json", manifest.to_string());
@@ -91,7 +91,7 @@ fn check(text: &str, runner: &str) {
     let sample: Sample = toml::from_str(text).unwrap();
     assert!(sample.runners.iter().any(|listed| listed == runner));
     let &(_, folder, command, framework) = RUNNERS.iter().find(|known| known.0 == runner).unwrap();
-    let is_module = !sample.commonjs && (!framework.is_empty() && runner != "node-22" || runner == "mocha-12");
+    let is_module = !sample.commonjs && (!framework.is_empty() && runner != "node-20" || runner == "mocha-11");
     let mut scripts = sample.scripts.clone();
     scripts.entry("test".into()).or_insert(command.into());
     let kind = if is_module { "module" } else { "commonjs" };
@@ -130,8 +130,8 @@ macro_rules! samples {
 }
 
 samples! {
-    state: vitest "vitest", vitest_4 "vitest-4", vitest_5 "vitest-5", jest "jest", jest_30 "jest-30", mocha "mocha",
-        mocha_12 "mocha-12", node "node", node_22 "node-22";
+    state: vitest "vitest", vitest_4 "vitest-4", vitest_3 "vitest-3", jest "jest", jest_29 "jest-29", mocha "mocha",
+        mocha_11 "mocha-11", node "node", node_20 "node-20";
     elsewhere: vitest "vitest", jest "jest", mocha "mocha", node "node";
     backtracking: node "node";
     vitest_features: vitest "vitest", vitest_4 "vitest-4";

@@ -130,23 +130,23 @@ impl Walk<'_> {
     fn arms(&mut self, choice: &syn::ExprMatch) {
         let catches_all = |arm: &syn::Arm| {
             let is_binding = matches!(&arm.pat, Pat::Ident(name) if name.subpat.is_none() && self.text(name).starts_with(char::is_lowercase));
-            arm.guard.is_none() && (is_binding || matches!(arm.pat, Pat::Wild(_)))
+            is_binding || matches!(arm.pat, Pat::Wild(_))
         };
         // Without a later arm that takes anything, a guard would leave the `match` with a hole.
         let covered = choice.arms.iter().position(catches_all).unwrap_or(0);
         for (index, arm) in choice.arms.iter().enumerate() {
             let pattern = span(&arm.pat);
-            match &arm.guard {
-                Some((_, guard)) => {
+            match &arm.pat {
+                Pat::Guard(syn::PatGuard { guard, .. }) => {
                     let first = self.found.len();
                     self.condition(guard);
                     self.found[first].focus.start = pattern.start;
                 }
-                None if index < covered => {
+                _ if index < covered => {
                     let pieces = vec![Wrap::at(pattern.end, format!(" if !{SWITCH}"))];
                     self.splice(Operator::NeverTaken, pattern, format!("{} if false", self.text(&arm.pat)), pieces);
                 }
-                None => {}
+                _ => {}
             }
         }
     }

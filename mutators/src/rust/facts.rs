@@ -237,7 +237,7 @@ impl Visit<'_> for Facts {
                 } else {
                     names(&block.self_ty).concat()
                 };
-                match block.trait_.as_ref().map(|(_, path, _)| last_name(path)).as_deref() {
+                match block.trait_.as_ref().map(|(path, _)| last_name(path)).as_deref() {
                     Some("Default") => _ = self.defaults.insert(name.clone()),
                     Some("Display" | "Debug") if name.ends_with("Error") => self.noise.push((span(item), "message")),
                     _ => {}

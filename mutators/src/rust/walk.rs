@@ -172,7 +172,11 @@ impl Visit<'_> for Walk<'_> {
     // These hold no code that runs.
     fn visit_attribute(&mut self, _: &syn::Attribute) {}
     fn visit_type(&mut self, _: &syn::Type) {}
-    fn visit_pat(&mut self, _: &syn::Pat) {}
+    fn visit_pat(&mut self, pattern: &syn::Pat) {
+        if let syn::Pat::Guard(guarded) = pattern {
+            self.visit_expr(&guarded.guard);
+        }
+    }
     fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
 
     fn visit_expr_repeat(&mut self, array: &syn::ExprRepeat) {

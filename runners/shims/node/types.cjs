@@ -1,7 +1,8 @@
 // Says which edits the type checkers in the tests' path would refuse, with the project's own TypeScript and settings.
 "use strict";
 
-const { readFileSync } = require("node:fs");
+const { spawnSync } = require("node:child_process");
+const { readFileSync, writeFileSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { dirname, join, resolve } = require("node:path");
 
@@ -26,10 +27,22 @@ function tsJest({ transformer, pattern, options, config }) {
   };
 }
 
-/** @param {{ program: string, words: string[], folder: string }} given @returns {Check} */
+/** @typedef {{ program: string, words: string[], folder: string }} Compiler */
+
+/** TypeScript 7 has no language service to call, and is quick enough to run for each edit. @param {Compiler} given @returns {Check} */
+function nativeTsc({ program, words, folder }) {
+  return (file, text) => {
+    writeFileSync(file, text);
+    const command = [program, ...words, "--noEmit", "--pretty", "false"];
+    return /TS\d+: .*/.exec(spawnSync(process.execPath, command, { cwd: folder, encoding: "utf8" }).stdout)?.[0];
+  };
+}
+
+/** @param {Compiler} given @returns {Check} */
 function tsc({ program, words, folder }) {
-  const ts = createRequire(program)("../package.json").version < "7" && createRequire(program)("..");
-  if (!ts || words.some((word) => word === "-b" || word === "--build")) return () => undefined;
+  if (parseInt(createRequire(program)("../package.json").version) >= 7) return nativeTsc({ program, words, folder });
+  const ts = createRequire(program)("..");
+  if (words.some((word) => word === "-b" || word === "--build")) return () => undefined;
   const { options } = ts.parseCommandLine(words);
   const named = resolve(folder, options.project ?? ".");
   const path = named.endsWith(".json") ? named : join(named, "tsconfig.json");

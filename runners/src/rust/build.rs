@@ -3,7 +3,7 @@
 //! `cargo test` runs as the user would run it, but with diffmut as the runner of each test program. That gives each
 //! program's exact folder, arguments and environment, and the doctests, which rustdoc would throw away.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -79,7 +79,7 @@ impl SharedBuild {
         (build.succeeded, build.output) = (code == 0, process.take_output().text);
         if build.succeeded && for_tests {
             self.programs = self.recorded(&records, &artifacts)?;
-            self.note_compiled(&artifacts, &mut build);
+            self.note_compiled(&mut build);
         }
         Ok(build)
     }
@@ -127,15 +127,10 @@ impl SharedBuild {
     }
 
     /// rustc's dependency files name each source that it read, and each mark that it expanded.
-    fn note_compiled(&self, artifacts: &[Artifact], build: &mut Build) {
+    fn note_compiled(&self, build: &mut Build) {
         let written = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         let since = self.overlay.iter().filter_map(|(path, _)| written(&self.copy.root().join(path))).min();
-        let programs =
-            artifacts.iter().filter_map(|artifact| artifact.executable.as_ref().filter(|_| artifact.profile.test));
-        let folders: HashSet<_> = programs.filter_map(|program| program.parent()).collect();
-        let files = folders.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|file| file.path());
-        let current =
-            files.filter(|file| file.extension().is_some_and(|extension| extension == "d") && written(file) >= since);
+        let current = target::dependency_files(&self.copy).filter(|file| written(file) >= since);
         for text in current.filter_map(|file| fs::read_to_string(file).ok()) {
             build.marks.extend(
                 text.lines().filter_map(|line| line.strip_prefix("# env-dep:DIFFMUT_MARK_")?.parse::<u32>().ok()),

@@ -1,4 +1,4 @@
-//! diffmut in the roles that cargo starts it in: as rustc's wrapper, and as the runner that records test programs.
+//! diffmut in the roles that cargo starts it in: as the wrapper of rustc and rustdoc, and as the runner that records test programs.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -14,6 +14,9 @@ use crate::copy::Copy;
 
 const RUNTIME: &str = include_str!("../../shims/rust/runtime.rs");
 const WRAPPER: &str = "diffmut-rustc-";
+const DOC_WRAPPER: &str = "diffmut-rustdoc";
+/// Names the user's own rustdoc for its wrapper.
+const RUSTDOC: &str = "DIFFMUT_RUSTDOC";
 const LEAN: &str = "-lean";
 pub(super) const RECORD: &str = "--record-test-program";
 
@@ -26,9 +29,20 @@ pub(super) fn session_variable(state: &Path) -> String {
     format!("DIFFMUT_SESSION_{}", short_digest(&[state.as_os_str().as_encoded_bytes()]))
 }
 
-/// Cargo names a member's artifacts after the wrapper's path, so each kind of build keeps its own.
-pub(super) fn install_wrapper(copy: &Copy, lean: bool) -> Result<PathBuf> {
+/// The variables that make cargo call the wrappers.
+pub(super) fn install_wrappers(copy: &Copy, lean: bool) -> Result<[(&'static str, OsString); 3]> {
+    // Cargo names a member's artifacts after the wrapper's path, so each kind of build keeps its own.
     let name = format!("{WRAPPER}{}{}", short_digest(&[RUNTIME.as_bytes()]), if lean { LEAN } else { "" });
+    // A test may run diffmut, whose wrapper must not call the outer one.
+    let rustdoc = std::env::var_os(RUSTDOC).or(std::env::var_os("RUSTDOC")).unwrap_or("rustdoc".into());
+    Ok([
+        ("RUSTC_WORKSPACE_WRAPPER", link(copy, &name)?.into()),
+        ("RUSTDOC", link(copy, DOC_WRAPPER)?.into()),
+        (RUSTDOC, rustdoc),
+    ])
+}
+
+fn link(copy: &Copy, name: &str) -> Result<PathBuf> {
     let (wrapper, own) = (copy.slot.folder.join(name), std::env::current_exe()?);
     if fs::read_link(&wrapper).ok().as_ref() != Some(&own) {
         crate::mirror::remove(&wrapper)?;
@@ -43,6 +57,7 @@ pub(crate) fn run_helper_if_asked(arguments: &[OsString]) -> Option<Result<i32>>
         |own: &OsString| Path::new(own).file_name().is_some_and(|name| name.to_string_lossy().starts_with(WRAPPER));
     match arguments {
         [own, rustc, rest @ ..] if is_wrapper(own) => Some(wrap(Path::new(own), rustc, rest)),
+        [own, rest @ ..] if Path::new(own).ends_with(DOC_WRAPPER) => Some(wrap_rustdoc(Path::new(own), rest)),
         [_, flag, records, target, program, rest @ ..] if flag == RECORD => {
             Some(record(records.as_ref(), target.as_ref(), program.as_ref(), rest))
         }
@@ -55,13 +70,14 @@ pub(crate) fn run_helper_if_asked(arguments: &[OsString]) -> Option<Result<i32>>
 fn wrap(own: &Path, rustc: &OsString, arguments: &[OsString]) -> Result<i32> {
     let mut command = Command::new(rustc);
     command.args(arguments);
-    if let Some(dependencies) = arguments.iter().find_map(|argument| argument.to_str()?.strip_prefix("dependency=")) {
+    if arguments.iter().any(|argument| argument == "--out-dir") {
         // A lint kills nothing.
         command.arg("--cap-lints=allow");
         if own.to_string_lossy().ends_with(LEAN) {
             let target = arguments.iter().skip_while(|argument| *argument != "--target").take(2);
-            let runtime = runtime(rustc, &own.with_file_name("state"), Path::new(dependencies), target)?;
+            let runtime = runtime(rustc, &own.with_file_name("state"), &runtime_folder(own), target.collect())?;
             command
+                .arg(search_path(own))
                 .args(["-Cdebuginfo=0", "-Cstrip=debuginfo", "--extern"])
                 .arg(format!("diffmut_runtime={}", runtime.display()));
         }
@@ -69,18 +85,27 @@ fn wrap(own: &Path, rustc: &OsString, arguments: &[OsString]) -> Result<i32> {
     Err(command.exec().into())
 }
 
-/// Beside the dependencies, where rustc and rustdoc find it for any crate that links an instrumented one.
-fn runtime<'a>(
-    rustc: &OsString,
-    state: &Path,
-    folder: &Path,
-    target: impl Iterator<Item = &'a OsString>,
-) -> Result<PathBuf> {
+fn wrap_rustdoc(own: &Path, arguments: &[OsString]) -> Result<i32> {
+    let rustdoc = std::env::var_os(RUSTDOC).unwrap_or("rustdoc".into());
+    Err(Command::new(rustdoc).args(arguments).arg(search_path(own)).exec().into())
+}
+
+fn runtime_folder(wrapper: &Path) -> PathBuf {
+    wrapper.with_file_name("runtime")
+}
+
+/// Any crate or doctest that links an instrumented crate must find the runtime too.
+fn search_path(wrapper: &Path) -> String {
+    format!("-Ldependency={}", runtime_folder(wrapper).display())
+}
+
+fn runtime(rustc: &OsString, state: &Path, folder: &Path, target: Vec<&OsString>) -> Result<PathBuf> {
     let compiler = which::which(rustc)
         .ok()
         .and_then(|path| Some(format!("{path:?} {:?}", path.metadata().ok()?.modified().ok()?)));
-    let version = short_digest(&[RUNTIME.as_bytes(), compiler.unwrap_or_default().as_bytes()]);
+    let version = short_digest(&[RUNTIME.as_bytes(), format!("{compiler:?} {target:?}").as_bytes()]);
     let library = folder.join(format!("libdiffmut_runtime-{version}.rlib"));
+    fs::create_dir_all(folder)?;
     let lock = File::create(folder.join("diffmut_runtime.lock"))?;
     lock.lock()?;
     if !library.exists() {

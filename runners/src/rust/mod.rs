@@ -68,7 +68,7 @@ impl Rust {
         }
         // Cargo writes a missing lock file, and would resolve again each time that it was taken away.
         copy.tolerate(&self.project.folder.join("Cargo.lock"));
-        let wrapper = helpers::install_wrapper(copy, lean)?;
+        let wrappers = helpers::install_wrappers(copy, lean)?;
         let mut words: Vec<PathBuf> = words.into_iter().map(PathBuf::from).collect();
         if words[0] == Path::new("cargo") {
             let above = self.workspace.configurations_above.iter().flat_map(|file| ["--config".into(), file.clone()]);
@@ -76,11 +76,8 @@ impl Rust {
         }
         let mut launch = copy.launch(&self.project.folder, words);
         let target = target::folder(copy).into_os_string();
-        let variables = [
-            ("CARGO_TARGET_DIR", target.clone()),
-            ("CARGO_BUILD_BUILD_DIR", target),
-            ("RUSTC_WORKSPACE_WRAPPER", wrapper.into()),
-        ];
+        let folders = [("CARGO_TARGET_DIR", target.clone()), ("CARGO_BUILD_BUILD_DIR", target)];
+        let variables = folders.into_iter().chain(wrappers);
         launch.environment.extend(variables.map(|(name, value)| (name.to_owned(), Some(value))));
         launch.environment.extend(TEST_VARIABLES.iter().map(|(name, value)| (name.to_string(), Some(value.into()))));
         launch.environment.extend(SNAPSHOT_UPDATES.iter().map(|name| (name.to_string(), None)));

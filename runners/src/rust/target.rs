@@ -1,11 +1,14 @@
 //! A copy's private target folder, seeded from the user's so that no dependency is built again.
+//!
+//! Cargo keeps each unit in `build/PACKAGE/HASH`. A project may pin an older cargo, which spreads `PACKAGE-HASH` over
+//! `.fingerprint`, `build` and `deps`.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::workspace::Workspace;
 use crate::copy::Copy;
@@ -16,6 +19,14 @@ const LINKED: &[&str] = &["rlib", "rmeta", "so", "dylib"];
 
 pub(super) fn folder(copy: &Copy) -> PathBuf {
     copy.slot.build_folder()
+}
+
+/// The `.d` files in which rustc lists what each crate was built from.
+pub(super) fn dependency_files(copy: &Copy) -> impl Iterator<Item = PathBuf> {
+    let may_hold =
+        |entry: &DirEntry| !(entry.file_name() == "incremental" && entry.path().with_file_name("build").exists());
+    let entries = WalkDir::new(folder(copy)).into_iter().filter_entry(may_hold).flatten();
+    entries.map(DirEntry::into_path).filter(|path| path.extension().is_some_and(|extension| extension == "d"))
 }
 
 pub(super) struct Seed {
@@ -36,8 +47,9 @@ impl Seed {
         let optimised = arguments.iter().any(|word| word == "--release" || word == "-r");
         let profile = named.map_or(if optimised { "release" } else { "debug" }, String::as_str);
         let from = workspace.target.join(profile);
-        let stamps = [&workspace.lock_file, &from.join(".fingerprint")]
-            .map(|path| path.metadata().ok().map(|file| Stamp::of(&file)));
+        let packages = fs::read_dir(from.join("build")).into_iter().flatten().flatten().map(|package| package.path());
+        let watched = [workspace.lock_file.clone(), from.join(".fingerprint")].into_iter().chain(packages);
+        let stamps: Vec<_> = watched.map(|path| path.metadata().ok().map(|file| Stamp::of(&file))).collect();
         Self { to: folder(copy).join(profile), from, members: workspace.member_names(), version: format!("{stamps:?}") }
     }
 
@@ -55,7 +67,7 @@ impl Seed {
         let twin = |path: &Path| self.to.join(path.strip_prefix(&self.from).unwrap_or(path));
         fs::create_dir_all(&self.to)?;
         folders.iter().try_for_each(|folder| fs::create_dir_all(twin(folder.path())))?;
-        let plant = |file: &walkdir::DirEntry| {
+        let plant = |file: &DirEntry| {
             plant(file.path(), &twin(file.path())).with_context(|| format!("cannot reuse {}", file.path().display()))
         };
         files.par_iter().filter(|file| !twin(file.path()).exists()).try_for_each(plant)?;
@@ -65,7 +77,7 @@ impl Seed {
     /// The workspace's own crates are built anew, under other names.
     fn is_dependency(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy().replace('-', "_");
-        let package = name.rsplit_once('_').map_or(&*name, |(package, _)| package);
+        let package = name.rsplit_once('_').filter(|(_, end)| is_hash(end)).map_or(&*name, |(package, _)| package);
         let is_member = self
             .members
             .iter()
@@ -78,10 +90,21 @@ impl Seed {
     }
 }
 
+/// With any extension.
+fn is_hash(text: &str) -> bool {
+    text.split('.').next().is_some_and(|hash| hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// A build script's own output may be a library too, and is written in place.
+fn is_made_by_rustc(file: &Path) -> bool {
+    let hash = file.file_stem().and_then(|stem| stem.to_str()?.rsplit('-').next()).unwrap_or_default();
+    file.parent().is_some_and(|folder| folder.ends_with("deps") || folder.ends_with(Path::new(hash).join("out")))
+        && is_hash(hash)
+}
+
 fn plant(from: &Path, to: &Path) -> std::io::Result<()> {
-    let in_deps = from.parent().is_some_and(|folder| folder.ends_with("deps"));
-    let linkable =
-        in_deps && from.extension().is_some_and(|extension| LINKED.iter().any(|linked| extension == *linked));
+    let linkable = is_made_by_rustc(from)
+        && from.extension().is_some_and(|extension| LINKED.iter().any(|linked| extension == *linked));
     if from.is_symlink() {
         return std::os::unix::fs::symlink(fs::read_link(from)?, to);
     }

@@ -111,10 +111,10 @@ impl Reader {
             Expr::Match(choice) => {
                 let subject = self.value(&choice.expr);
                 for arm in &choice.arms {
+                    let pattern = if let Pat::Guard(guarded) = &arm.pat { &guarded.pat } else { &arm.pat };
                     self.visit_pat(&arm.pat);
-                    arm.guard.iter().for_each(|(_, guard)| _ = self.value(guard));
                     let body = || arm.body.span().byte_range();
-                    self.arm(&arm.pat, &subject, body, |reader| _ = reader.value(&arm.body));
+                    self.arm(pattern, &subject, body, |reader| _ = reader.value(&arm.body));
                 }
             }
             Expr::If(choice) if let Expr::Let(test) = &*choice.cond => {
@@ -154,7 +154,7 @@ impl Reader {
     }
 
     fn closure(&mut self, closure: &syn::ExprClosure) -> Value {
-        let (header, body) = (closure.or1_token.span.byte_range(), closure.body.span().byte_range());
+        let (header, body) = (closure.inputs_begin.span.byte_range(), closure.body.span().byte_range());
         let inside = match &*closure.body {
             Expr::Block(syn::ExprBlock { block, .. }) | Expr::Async(syn::ExprAsync { block, .. }) => {
                 let start = block.brace_token.span.open().byte_range().end;

@@ -1,6 +1,6 @@
 "use strict";
 
-const tools = require("node:module").createRequire(`${__dirname}/target/test-tools/node-linters/`);
+const tools = require("node:module").createRequire(`${__dirname}/target/test-tools/node/`);
 const globals = tools("globals");
 
 module.exports = [

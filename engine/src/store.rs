@@ -91,9 +91,9 @@ impl Store {
         let mut index =
             OpenOptions::new().create(true).read(true).append(true).open(self.folder.join("index.jsonl"))?;
         // A crash may have cut the last line short.
-        let mut last = [b'\n'];
+        let mut last = *b"\n";
         index.read_at(&mut last, index.metadata()?.len().saturating_sub(1))?;
-        index.write_all(format!("{}{entry}\n", if last == [b'\n'] { "" } else { "\n" }).as_bytes())?;
+        index.write_all(format!("{}{entry}\n", if last == *b"\n" { "" } else { "\n" }).as_bytes())?;
         write_atomically(&self.folder.join("latest.json"), &document)?;
         self.prune("runs", KEPT_RUNS);
         self.prune("trees", KEPT_TREES);

@@ -20,6 +20,7 @@ const RUNNERS: &[(&str, &str, &str, &str)] = &[
     ("mocha", "node", "mocha", ""),
     ("mocha-11", "node-oldest", "mocha", ""),
     ("node", "node", "node --test", "node:test"),
+    ("typescript-7", "node-typescript", "node --test", "node:test"),
     ("node-20", "node-oldest", "node --test", "node:test"),
 ];
 const FEE: &str = "exports.fee = (total) => {\n  if (total >= 50) return 0;\n  return 5;\n};\n";
@@ -137,6 +138,7 @@ samples! {
     vitest_features: vitest "vitest", vitest_4 "vitest-4";
     jest_features: jest "jest";
     built: mocha "mocha";
+    native_types: node "typescript-7";
     global_setup: jest "jest";
     neighbours: node "node";
 }

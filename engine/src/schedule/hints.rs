@@ -121,6 +121,7 @@ fn why_it_survived(suite: &Suite, subject: &Subject, reaching: usize) -> String 
             (Operator::NeverTaken | Operator::SkipLoop, _) => "the condition is never true in any test".to_owned(),
             (Operator::AlwaysTaken, _) => "the condition is never false in any test".to_owned(),
             (Operator::DropOperand, _) => "this operand never decides the outcome in any test".to_owned(),
+            (Operator::DropOptional, _) => "the value is never missing in any test".to_owned(),
             _ => "the value is already empty in every test".to_owned(),
         };
     }

@@ -12,7 +12,7 @@ const chunk = Buffer.alloc(1 << 16);
 /** @param {string} event @param {object} [fields] */
 function send(event, fields) {
   const line = Buffer.from(`${stringify({ event, ...fields })}\n`);
-  for (let sent = 0; sent < line.length; ) sent += writeSync(DESCRIPTOR, line, sent);
+  for (let sent = 0; sent < line.length;) sent += writeSync(DESCRIPTOR, line, sent);
 }
 
 /** diffmut sends a line only when one is awaited. Gives `null` once it has no more to say. @returns {any} */

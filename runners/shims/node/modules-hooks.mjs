@@ -1,4 +1,4 @@
-// Runs on Node's loader thread, and gives the project's modules the address of the current load.
+// Gives the project's ES modules the address of the current load.
 
 let root = "";
 /** @type {Int32Array} */
@@ -9,11 +9,19 @@ export function initialize(data) {
   ({ root, generation } = data);
 }
 
-/** @type {import("node:module").ResolveHook} */
-export async function resolve(specifier, context, next) {
-  const resolved = await next(specifier, context);
+/** @param {import("node:module").ResolveFnOutput} resolved */
+function current(resolved) {
   if (!resolved.url.startsWith(root) || resolved.url.includes("/node_modules/", root.length - 1)) return resolved;
   const url = new URL(resolved.url);
   url.searchParams.set("diffmut", String(Atomics.load(generation, 0)));
   return { ...resolved, url: url.href };
+}
+
+/** For Node's loader thread. @type {import("node:module").ResolveHook} */
+export const resolve = async (specifier, context, next) => current(await next(specifier, context));
+
+/** This one hears of `require` too. @type {import("node:module").ResolveHookSync} */
+export function resolveInThread(specifier, context, next) {
+  const resolved = next(specifier, context);
+  return [...context.conditions].includes("import") ? current(resolved) : resolved;
 }

@@ -29,7 +29,12 @@ function forgetRequired(root, imported = []) {
 function forgetImported(root) {
   if (generation[0]++ > 0) return;
   const data = { root: `${pathToFileURL(root)}/`, generation };
-  Module.register(pathToFileURL(join(__dirname, "modules-hooks.mjs")), { data });
+  const file = join(__dirname, "modules-hooks.mjs");
+  // From Node 26, a loader thread brings a warning that tests can see.
+  if (parseInt(process.versions.node) < 26) return Module.register(pathToFileURL(file), { data });
+  const hooks = require(file);
+  hooks.initialize(data);
+  Module.registerHooks({ resolve: hooks.resolveInThread });
 }
 
 /** @type {Map<string, boolean>} */

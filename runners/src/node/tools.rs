@@ -78,7 +78,6 @@ impl Tools {
             ("npm_config_update_notifier", "false"),
             ("npm_config_logs_max", "0"),
             ("npm_config_yes", "false"),
-            ("npm_config_verify_deps_before_run", "false"),
             ("pnpm_config_verify_deps_before_run", "false"),
             ("COREPACK_ENABLE_AUTO_PIN", "0"),
             ("TURBO_FORCE", "true"),
@@ -87,9 +86,12 @@ impl Tools {
             ("NX_DAEMON", "false"),
         ];
         let own = folder.ancestors().take_while(|above| above.starts_with(self.state.parent().unwrap_or(folder)));
+        // pnpm 10 reads this name, and npm warns of it.
+        let for_pnpm = own.clone().any(|above| above.join("pnpm-lock.yaml").exists());
+        let fixed = fixed.into_iter().chain(for_pnpm.then_some(("npm_config_verify_deps_before_run", "false")));
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let path = own.map(|above| above.join("node_modules/.bin")).chain(std::env::split_paths(&inherited));
-        let set = fixed.map(|(name, value)| (name, value.into())).into_iter().chain([
+        let set = fixed.map(|(name, value)| (name, value.into())).chain([
             ("npm_config_cache", self.state.join("npm").into()),
             ("DIFFMUT_KEPT", self.kept().into()),
             ("PATH", std::env::join_paths(path).unwrap_or_else(|_| inherited.clone())),

@@ -49,7 +49,7 @@ impl<'a> Graph<'a> {
                 && self.read(*call).is_none_or(|read| read.reading.is_none())
         };
         let is_registered = was_registered || !self.own_links(place).is_empty();
-        let holder = Some(place.parent()).filter(|_| place.is_method());
+        let holder = place.is_method().then(|| place.parent());
         let mut decorators = place.decorators().chain(holder.into_iter().flat_map(Place::decorators));
         if let Some(call) = decorators.find(is_unknown).filter(|_| !is_registered) {
             return only(format!("`{}`, which decorates `{}`, may register it", call.get().name(), place.name()));

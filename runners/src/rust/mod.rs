@@ -152,7 +152,7 @@ impl Runner for Rust {
     }
 
     fn compiler(&self) -> Option<&dyn Compiler> {
-        Some(self).filter(|_| self.project.command.is_none()).map(|rust| rust as &dyn Compiler)
+        self.project.command.is_none().then_some(self)
     }
 }
 

@@ -52,7 +52,7 @@ pub(in crate::javascript) fn regrouping(node: Node) -> Option<(Range<usize>, &'s
         // A sign groups as a cast should, and no operator touches it.
         "type_assertion" => {
             let is_function = node.children().last()?.is(FUNCTIONS);
-            Some((node.first()?.range(), "+")).filter(|_| !is_function)
+            (!is_function).then_some((node.first()?.range(), "+"))
         }
         // While it tries `< c` as type arguments, the grammar lets the later comparison of `a < b < c` bind first.
         "binary_expression" if RELATIONS.contains(&operator(node)) && operator(node.field("right")?) == "<" => {

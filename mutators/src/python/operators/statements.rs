@@ -102,7 +102,7 @@ fn ends(statement: Node, kinds: &[&str]) -> bool {
     let owner = match clause.kind() {
         _ if clause.is(kinds) => return true,
         "if_statement" | "with_statement" => Some(clause),
-        "try_statement" => Some(clause).filter(|_| clause.children().iter().all(|part| part.kind() != "else_clause")),
+        "try_statement" => clause.children().iter().all(|part| part.kind() != "else_clause").then_some(clause),
         "elif_clause" | "else_clause" | "except_clause" => clause.parent(),
         "case_clause" => clause.parent().and_then(Node::parent),
         _ => None,

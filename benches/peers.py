@@ -17,7 +17,7 @@ Report = dict[str, Any]
 JOBS = "2"
 CARGO_TOOLS = {"cargo-gamma": "0.4.0", "cargo-mutants": "27.1.0"}
 CARGO_ROOT = CACHE / "cargo-tools"
-STRYKER_RUNNERS = {"vitest": "10.3.0", "jest": "10.1.1", "mocha": "10.1.1", "tap": "10.0.0"}
+STRYKER_RUNNERS = {"vitest": "10.3.0", "jest": "10.1.1", "mocha": "10.1.1", "tap": "10.3.0"}
 OLDEST_PYTHON = (3, 12)  # for moonbuggy
 REQUIREMENTS = [
     "fermut==0.12.0",
@@ -26,7 +26,7 @@ REQUIREMENTS = [
     # fermut needs these, but does not declare them.
     "coverage==7.18.1",
     "pytest-cov==7.1.0",
-    "ty==1.5.0",
+    "ty==1.6.0",
 ]
 
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::project::{Project, stderr};
+use crate::project::{Project, stderr, stdout};
 use crate::samples::agree;
 
 pub const FEE: &str = "pub fn fee(total: u32) -> u32 {\n    if total >= 50 {\n        return 0;\n    }\n    5\n}\n";
@@ -64,7 +64,21 @@ fn every_construct_is_judged_as_its_plain_edit_is() {
 
 #[test]
 fn dependencies_are_reused_and_the_users_build_is_left_alone() {
-    let project = package("2021", "[dependencies]\nrates.path = '../rates'\n");
+    reuses_dependencies(None);
+}
+
+#[test]
+fn a_pinned_cargo_with_the_earlier_target_folder_does_as_well() {
+    let installed = Project::empty().command(&["rustup", "toolchain", "list"]).output().map(|output| stdout(&output));
+    match installed.unwrap_or_default().split_whitespace().find(|name| name.starts_with("1.95")) {
+        None => eprintln!("Rust 1.95 is not installed"),
+        toolchain => reuses_dependencies(toolchain),
+    }
+}
+
+fn reuses_dependencies(toolchain: Option<&str>) {
+    let mut project = package("2021", "[dependencies]\nrates.path = '../rates'\n");
+    project.environment.extend(toolchain.map(|name| ("RUSTUP_TOOLCHAIN".into(), name.into())));
     let script = "fn main() { assert!(!std::env::var(\"OUT_DIR\").unwrap().contains(\"/cache/\"), \"built again\"); }";
     project.write("../rates/Cargo.toml", manifest("rates", "2021", "[workspace]\n")).write("../rates/build.rs", script);
     project.write("../rates/src/lib.rs", "pub const LOW: u32 = 5;\n");
@@ -72,7 +86,8 @@ fn dependencies_are_reused_and_the_users_build_is_left_alone() {
         .write("src/lib.rs", FEE.replace("    5", "    rates::LOW"))
         .write("tests/fee.rs", WEAK)
         .must(&["cargo", "test"]);
-    assert_eq!(project.verify(&[]).missed(), [2]);
+    let evidence = project.verify(&[]);
+    assert!(evidence.missed() == [2] && uses_one_build(&evidence), "{:#}", evidence.0);
     assert!(!stderr(&project.command(&["cargo", "test"]).output().unwrap()).contains("Compiling"));
 }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::evidence::{FileRecord, FileState, MutantRecord, ScopeRecord, Status, WaiverRecord};
 use crate::scope::{Base, ChangedFile, Class, Classifier, Scope, changed_files};
-use crate::settings::{NewWaivers, Settings};
+use crate::settings::{ACCEPT_UNSUPPORTED, NewWaivers, Settings};
 use crate::snapshot::Snapshot;
 use crate::workspace::Workspace;
 
@@ -130,7 +130,7 @@ impl Change {
                 if waivers.is_empty() && !self.settings.accept_unsupported {
                     self.for_person.push(format!(
                         "{path} is {language}, which diffmut cannot mutate; verify it another way, then put \
-                         `diffmut: ignore REASON` in a comment in it, or set `accept_unsupported = true` in diffmut.toml"
+                         `diffmut: ignore REASON` in a comment in it, or {ACCEPT_UNSUPPORTED}"
                     ));
                 }
                 Some((if waivers.is_empty() { Account::Unsupported } else { Account::Waived }, language.to_owned()))

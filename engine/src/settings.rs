@@ -15,6 +15,8 @@ use crate::entries::EntrySettings;
 use crate::workspace::Workspace;
 
 pub const FILE: &str = "diffmut.toml";
+/// Ends the advice for code that cannot be judged here, however often the run is repeated.
+pub(crate) const ACCEPT_UNSUPPORTED: &str = "set `accept_unsupported = true` in diffmut.toml";
 const USUAL_OUTPUT_LIMIT: usize = 16 << 10;
 
 /// Wrong usage or settings: an error in what the user gave, as opposed to something that diffmut could not do.

@@ -16,6 +16,7 @@ use crate::change::Change;
 use crate::declared::Declared;
 use crate::evidence::{CheckStatus, Evidence, Status, Verdict};
 use crate::scope::Scope;
+use crate::settings::ACCEPT_UNSUPPORTED;
 use crate::snapshot::Snapshot;
 use crate::store::write_atomically;
 use crate::verify::Options;
@@ -119,9 +120,11 @@ impl<'a> Reuse<'a> {
         let Some(conditions) = self.conditions.filter(|conditions| !conditions.inputs.is_empty()) else { return };
         let mut kept = evidence.clone();
         kept.checks.retain(|check| declared.iter().all(|declared| declared.id != check.id));
+        // Code for another system or language would go unjudged in the next run too.
+        let is_lasting = |reason: &String| reason.ends_with(ACCEPT_UNSUPPORTED);
         let is_whole = evidence.verdict != Verdict::Incomplete
-            && kept.reasons().is_empty()
-            && kept.mutants.iter().all(|mutant| mutant.status != Status::Unknown)
+            && kept.reasons().iter().all(is_lasting)
+            && kept.mutants.iter().all(|mutant| mutant.status != Status::Unknown || is_lasting(&mutant.hint))
             && kept.checks.iter().all(|check| check.status == CheckStatus::Pass || check.id != "tests");
         if let (true, Ok(first), Ok(second)) = (is_whole, serde_json::to_vec(&conditions), serde_json::to_vec(&kept)) {
             let _ = write_atomically(&file, &[first, second].join(&b'\n'));

@@ -12,6 +12,7 @@ use super::hints::Judgement;
 use super::subject::{Instrumentation, Subject};
 use crate::evidence::Status;
 use crate::progress::Progress;
+use crate::settings::ACCEPT_UNSUPPORTED;
 use crate::timings::Phase;
 
 /// After this many builds, a complaint withdraws all of a function and no longer one site; after twice as many, all.
@@ -146,7 +147,7 @@ pub(super) fn not_built(task: &Task, subject: &Subject, build: &Build) -> Option
         false => Judgement::bare(
             Status::Unknown,
             format!(
-                "{hint}; pass its features after `--`, waive it, or set `accept_unsupported = true` in diffmut.toml"
+                "{hint}; pass its features after `--`, waive it, or {ACCEPT_UNSUPPORTED}"
             ),
         ),
     })

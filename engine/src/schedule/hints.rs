@@ -10,6 +10,7 @@ use super::subject::Subject;
 use super::suite::{Suite, Trust};
 use super::{Context, Outcome};
 use crate::evidence::{Status, counted, some_of};
+use crate::settings::ACCEPT_UNSUPPORTED;
 
 const LISTED_TESTS: usize = 10;
 
@@ -61,7 +62,7 @@ pub(super) fn describe(context: &Context, outcome: &mut Outcome) {
             }
             Fate::Elsewhere(cause) => {
                 let reason = format!(
-                    "code in {} does not run here, as {cause}; waive it, or set `accept_unsupported = true` in diffmut.toml",
+                    "code in {} does not run here, as {cause}; waive it, or {ACCEPT_UNSUPPORTED}",
                     subject.path
                 );
                 outcome.obstacles.extend((!outcome.obstacles.contains(&reason)).then(|| reason.clone()));

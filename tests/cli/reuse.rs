@@ -79,7 +79,8 @@ fn a_crate_is_reused_until_cargos_settings_change() {
         .commit();
     project.notices(|p| _ = p.write("src/lib.rs", "#[test]\nfn green() {}\n"));
     project.notices(|p| _ = p.write("../.cargo/config.toml", "[env]\nSHOP_MODE = 'live'\n"));
-    let gap_and_unbuilt = "pub fn one() -> u8 { 1 }\n#[cfg(windows)]\npub fn two() -> u8 { 2 }\n#[test]\nfn green() {}\n";
+    let gap_and_unbuilt =
+        "pub fn one() -> u8 { 1 }\n#[cfg(windows)]\npub fn two() -> u8 { 2 }\n#[test]\nfn green() {}\n";
     project.notices(|p| _ = p.write("src/lib.rs", gap_and_unbuilt));
 }
 

@@ -146,9 +146,7 @@ pub(super) fn not_built(task: &Task, subject: &Subject, build: &Build) -> Option
         true => Judgement::bare(Status::Waived, hint),
         false => Judgement::bare(
             Status::Unknown,
-            format!(
-                "{hint}; pass its features after `--`, waive it, or {ACCEPT_UNSUPPORTED}"
-            ),
+            format!("{hint}; pass its features after `--`, waive it, or {ACCEPT_UNSUPPORTED}"),
         ),
     })
 }

@@ -34,7 +34,9 @@ function nativeTsc({ program, words, folder }) {
   return (file, text) => {
     writeFileSync(file, text);
     const command = [program, ...words, "--noEmit", "--pretty", "false"];
-    return /TS\d+: .*/.exec(spawnSync(process.execPath, command, { cwd: folder, encoding: "utf8" }).stdout)?.[0];
+    const { stdout } = spawnSync(process.execPath, command, { cwd: folder, encoding: "utf8" });
+    // An error with no place in the source, such as a full disk, says nothing of the edit.
+    return /\(\d+,\d+\): error (TS\d+: .*)/.exec(stdout)?.[1];
   };
 }
 

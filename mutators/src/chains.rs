@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::placement::WatchKind;
+use crate::presence::is_repeated;
 use crate::syntax::Node;
 
 pub(crate) struct Chain<'a> {
@@ -40,6 +41,12 @@ impl<'a> Chain<'a> {
             None => self.operands[index - 1].end()..self.operands[index].end(),
         };
         self.node.text_with(&gap, "")
+    }
+
+    /// Whether the operand after this one asks all that it does.
+    pub fn repeats(&self, index: usize) -> bool {
+        let next = self.operands.get(index + 1).filter(|_| self.word != "??");
+        next.is_some_and(|next| is_repeated(self.operands[index].text(), next.text(), matches!(self.word, "or" | "||")))
     }
 
     /// When the loss of an operand shows. An operand ends the chain when it has the truth `decides_when`.

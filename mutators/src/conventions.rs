@@ -21,6 +21,12 @@ pub(crate) fn claims_unreachable(statement: &str) -> bool {
     claims.iter().any(|claim| statement.trim_start_matches("typing.").starts_with(claim))
 }
 
+/// Whether code reads a clock so fine that nothing is ever equal to it.
+pub(crate) fn reads_fine_clock(code: &str) -> bool {
+    let readings = ["time.monotonic()", "time.perf_counter()", "Instant::now()", "SystemTime::now()", ".elapsed()"];
+    readings.iter().any(|reading| code.ends_with(reading))
+}
+
 /// Whether a call flushes standard output or error, which the end of the process does as well.
 pub(crate) fn flushes_console(call: &str) -> bool {
     let stream = call.strip_suffix(".flush()").unwrap_or_default().trim_end_matches("()");

@@ -2,8 +2,8 @@
 
 mod support;
 
-use diffmut_mutators::{FileChange, Language, analyse};
-use support::{change, described};
+use diffmut_mutators::{FileChange, Language, Mutant, Operator, analyse};
+use support::{change, change_in, described};
 
 fn undone(form: &str, old: &str, new: &str) -> Vec<String> {
     let with = |kind| format!("from typing import InitVar, Literal, Mapped, g\n{}\n", form.replace('T', kind));
@@ -117,4 +117,105 @@ fn each_habit_is_left_alone_and_its_near_miss_is_not() {
         };
         assert_eq!((has(old, new), has(&old.replace(from, to), &new.replace(from, to))), (false, true), "{new}");
     }
+}
+
+#[test]
+fn a_check_for_presence_is_dropped_unless_the_next_operand_repeats_it() {
+    for (path, condition, repeated) in [
+        ("m.py", "a.b is not None and isinstance(a.b, (str, int))", true),
+        ("m.py", "a is None or not isinstance(a, str)", true),
+        ("m.py", "a and a == 'on'", true),
+        ("m.py", "a and isinstance(a, str)", false),
+        ("m.py", "a and a == ''", false),
+        ("m.py", "a and a != 'on'", false),
+        ("m.py", "a is None or a == 'on'", false),
+        ("m.py", "a is not None and isinstance(a, (str, NoneType))", false),
+        ("m.py", "a is not None and isinstance(a, kinds)", false),
+        ("m.py", "a is not None and a.b == 'on'", false),
+        ("m.js", "'b' in a && (a.b === 'on' || a.b === 'off')", true),
+        ("m.js", "!a || !Array.isArray(a)", true),
+        ("m.js", "!a || !(a instanceof B)", true),
+        ("m.js", "a == null || typeof a !== 'string'", true),
+        ("m.js", "a && typeof a === 'function'", true),
+        ("m.js", "!a || typeof a !== 'string'", false),
+        ("m.js", "a !== null && typeof a === 'object'", false),
+        ("m.js", "a && (a === 'on' || b)", false),
+        ("m.js", "a && a == '0'", false),
+        ("m.js", "a || a === 'on'", false),
+        ("m.rs", "!a.is_empty() && a.starts_with('-')", true),
+        ("m.rs", "a.is_none() || a != Some(b)", true),
+        ("m.rs", "!a.is_empty() && a.starts_with(b)", false),
+        ("m.rs", "a.is_empty() || a.starts_with('-')", false),
+    ] {
+        let code = match path {
+            "m.py" => format!("if {condition}: g()"),
+            "m.js" => format!("if ({condition}) g()"),
+            _ => format!("fn f() {{ if {condition} {{ g() }} }}"),
+        };
+        let analysis = change_in(path, "", &code);
+        let drops_first =
+            |m: &Mutant| m.operator == Operator::DropOperand && Some(m.focus.start) == code.find(condition);
+        assert_eq!(analysis.mutants.iter().any(drops_first), !repeated, "{condition}");
+    }
+}
+
+#[test]
+fn a_rewrite_by_a_linter_is_not_undone_and_its_near_miss_is() {
+    for (path, old, rewritten, near_miss) in [
+        ("m.py", "'{0}:{1}'.format(a, b)", "\"{}:{}\".format(a, b)", "'{1}:{0}'.format(a, b)"),
+        ("m.py", "'%s:%s' % (a, b)", "'{}:{}'.format(a, b)", "'{}:{}'.format(b, a)"),
+        ("m.py", "f'{repr(a)}'", "f'{a!r}'", "f'{a}'"),
+        ("m.py", "IOError(a)", "OSError(a)", "OSError(b)"),
+        ("m.py", "range(0, a + 1)", "range(a + 1)", "range(a)"),
+        ("m.py", "g(range(0, a, b), a.keys())", "g(range(0, a, b), a)", "g(range(a, b), a)"),
+        ("m.py", "list(sorted(a, key=g))", "sorted(a, key=g)", "list(a)"),
+        ("m.py", "g(a.decode('utf-8'), not b in a)", "g(a.decode(), b not in a)", "g(a.decode('ascii'), b not in a)"),
+        ("m.py", "[a, g(b)] + b.c", "[a, g(b), *b.c]", "[a, g(b), b.c]"),
+        ("m.py", "a.b if a.b else g(b)", "a.b or g(b)", "a or g(b)"),
+        ("m.js", "/[0-9]+/", "/\\d+/", "/\\d*/"),
+        ("m.js", "a.filter((c) => c > b)[0]", "a.find((c) => c > b)", "a.findLast((c) => c > b)"),
+        ("m.js", "'' + a.b", "String(a.b)", "Number(a.b)"),
+        ("m.js", "g(a, 'utf-8')", "g(a, \"utf8\")", "g(a, 'latin1')"),
+        ("m.rs", "a.iter().filter(|c| c > b).next()", "a.iter().find(|c| c > b)", "a.iter().filter(|c| c > b).last()"),
+        ("m.rs", "a.clone()", "a", "a.abs()"),
+        ("m.rs", "A::new()", "Self::new()", "B::new()"),
+        ("m.rs", "r#\"a\"#", "r\"a\"", "r\"b\""),
+    ] {
+        let file = |code: &str| match path {
+            "m.py" => format!("def f(a, b):\n    g({code})\n"),
+            "m.js" => format!("function f(a, b) {{ g({code}) }}"),
+            _ => format!("impl A {{ fn f(a: B, b: B) {{ g({code}); }} }}"),
+        };
+        let is_undone = |new| {
+            change_in(path, &file(old), &file(new)).mutants.iter().any(|mutant| mutant.operator == Operator::UndoEdit)
+        };
+        assert!(!is_undone(rewritten), "{rewritten}");
+        assert!(is_undone(near_miss), "{near_miss}");
+    }
+}
+
+#[test]
+fn a_call_that_starts_the_parent_is_dropped_unless_no_parent_has_a_start() {
+    for (parents, matters) in [
+        ("class A(object): pass\nclass B(A): pass", false),
+        ("class A:\n    def __init__(self): pass\nclass B(A): pass", true),
+        ("from a import A\nclass B(A): pass", true),
+        ("from a import B\nclass B(B): pass", true),
+    ] {
+        let code = format!("{parents}\nclass C(B):\n    def __init__(self):\n        super().__init__()\n");
+        assert_eq!(
+            change("", &code).mutants.iter().any(|it| it.operator == Operator::DropStatement),
+            matters,
+            "{code}"
+        );
+    }
+}
+
+#[test]
+fn declining_to_compare_is_only_tested_as_an_edit() {
+    let method = |name, result| format!("class A:\n    def {name}(self, other):\n        return {result}\n");
+    assert!(change("", &method("__eq__", "NotImplemented")).mutants.is_empty());
+    assert!(!change("", &method("__lt__", "NotImplemented")).mutants.is_empty());
+    let edited = change(&method("__eq__", "False"), &method("__eq__", "NotImplemented"));
+    assert_eq!(described(&edited), ["undo-edit: NotImplemented => False"]);
 }

@@ -219,6 +219,8 @@ fn no_provable_equivalent_is_proposed() {
         ("if a > top:\n    a = top", "boundary"),
         ("x = a * 1", "arithmetic"),
         ("return False", "empty-return"),
+        ("if not isinstance(a, str):\n    a = str(a)", "always-taken"),
+        ("x = time.monotonic() - start > limit", "boundary"),
     ] {
         let found = described(&body(code));
         assert!(!found.iter().any(|mutant| mutant.starts_with(operator)), "{code}: {found:?}");

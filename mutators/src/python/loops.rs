@@ -24,7 +24,7 @@ pub(super) fn counters(file: &Parsed) -> Vec<Wrap> {
     counters
 }
 
-/// The names that hold all of a loop's state, with `+` before those that it only appends to. If their values repeat
+/// The names that hold all of a loop's state, with `+` before those that it only adds to. If their values repeat
 /// from one round to a later one, so will everything else. `None` where control could leave and come back unseen.
 fn state(repetition: Node) -> Option<String> {
     let outside = repetition.lineage().skip(1).take_while(|outer| !outer.is(DEFINITIONS));
@@ -38,7 +38,7 @@ fn state(repetition: Node) -> Option<String> {
     let (mut used, mut appended) = (BTreeSet::new(), BTreeSet::new());
     repetition.walk(&mut |node| {
         if node.kind() == "identifier" && !is_label(node) {
-            if is_appended_to(node) { &mut appended } else { &mut used }.insert(node.text());
+            if is_added_to(node) { &mut appended } else { &mut used }.insert(node.text());
         }
         true
     });
@@ -50,7 +50,9 @@ fn state(repetition: Node) -> Option<String> {
     Some(used.iter().map(|name| name.to_string()).chain(sinks).collect::<Vec<_>>().join(" "))
 }
 
-fn is_appended_to(name: Node) -> bool {
+fn is_added_to(name: Node) -> bool {
     let call = name.lineage().nth(3).and_then(lone_expression);
-    call.is_some_and(|call| calls(call, &["append"]) && receiver(call) == Some(name))
+    let adds =
+        |update: Node| update.field("left") == Some(name) && matches!(update.field_text("operator"), "+=" | "-=");
+    call.is_some_and(|call| calls(call, &["append"]) && receiver(call) == Some(name)) || name.parent().is_some_and(adds)
 }

@@ -6,9 +6,11 @@ use syn::{BinOp, Expr, Lit, UnOp};
 
 use super::span;
 use super::walk::Walk;
+use crate::conventions::reads_fine_clock;
 use crate::operator::Operator;
 use crate::pairs::{Pairs, counterpart, next_number};
 use crate::placement::{Watch, WatchKind};
+use crate::presence::is_repeated;
 
 const BOUNDARIES: Pairs = &[("<", "<="), (">", ">=")];
 pub(super) const OPPOSITES: Pairs = &[("==", "!="), ("<", ">="), (">", "<=")];
@@ -134,7 +136,8 @@ impl Walk<'_> {
             true => format!("({}) {other} {}", walk.text(&binary.left), walk.text(&binary.right)),
             false => walk.text_with(&range, &at, other),
         };
-        if let Some(other) = counterpart(BOUNDARIES, sign) {
+        let has_tie = ![&binary.left, &binary.right].iter().any(|side| reads_fine_clock(self.text(side)));
+        if let Some(other) = counterpart(BOUNDARIES, sign).filter(|_| has_tie) {
             let pure = is_pure(&binary.left) && is_pure(&binary.right);
             let watch = pure.then(|| Watch { range: range.clone(), kind: WatchKind::Tie(at.clone()), exact: true });
             self.replace(Operator::Boundary, range.clone(), with(self, other), watch);
@@ -165,6 +168,9 @@ impl Walk<'_> {
             self.replace(Operator::Logic, range.clone(), flipped, None);
         }
         for (index, &operand) in parts.iter().enumerate().filter(|(_, operand)| !matches!(operand, Expr::Let(_))) {
+            if parts.get(index + 1).is_some_and(|next| is_repeated(self.text(operand), self.text(next), any)) {
+                continue;
+            }
             if binds(expression) || self.guides_inference(operand) {
                 let neutral = if any {
                     format!("(false && {})", self.text(operand))

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::placer::on_one_line;
 use super::walk::Walk;
@@ -11,6 +12,7 @@ use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::outline::{Token, Unit, UnitIndex};
 use crate::placement::{Place, SWITCH, Wrap, contains};
+use crate::rewrites::Rewrites;
 
 /// With more hunks a statement was rewritten, and one hunk alone would hardly compile.
 const MOST_HUNKS: usize = 2;
@@ -20,6 +22,8 @@ const SETTINGS: &[&str] = &["alias", "default", "default_value", "env", "long", 
 
 /// Where two of these compile in one place, they give the same value.
 const CONVERSIONS: &[&str] = &["clone", "cloned", "copied", "into", "to_owned", "to_string", "to_vec"];
+
+static REWRITES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::parse(include_str!("rewrites.txt")));
 
 fn is_name(token: &Token) -> bool {
     token.text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_') && !is_text(token)
@@ -48,7 +52,17 @@ impl Walk<'_> {
                 continue;
             };
             let (was, is) = (&old_scope.units[was], &scope.units[is]);
-            let hunks = diff(&was.words(), &is.words());
+            if REWRITES.explain(&was.words().join(" "), &is.words().join(" ")) {
+                continue;
+            }
+            let mut hunks = diff(&was.words(), &is.words());
+            let names_own_type = |old: &Token, new: &Token| {
+                new.text == "Self"
+                    && scope.name.split(|letter: char| !letter.is_alphanumeric()).any(|it| it == old.text)
+            };
+            hunks.retain(|(_, removed, added)| {
+                !matches!((&was.tokens[removed.clone()], &is.tokens[added.clone()]), ([old], [new]) if names_own_type(old, new))
+            });
             let few = hunks.len() <= MOST_HUNKS;
             for (_, removed, added) in
                 hunks.into_iter().filter(|(_, removed, _)| few && removed.clone().all(|at| resolves(&was.tokens, at)))
@@ -105,7 +119,9 @@ impl Walk<'_> {
             |site: &&Range<usize>| site.start == step.start && (*site == step || !tokens.iter().any(is_text));
         let site = holders.filter(is_chain).max_by_key(|site| site.len()).unwrap_or(step).clone();
         let worthwhile = match (removed, tokens) {
-            ([was], [is]) if is_text(was) && is_text(is) => literal_type(was) == literal_type(is),
+            ([was], [is]) if is_text(was) && is_text(is) => {
+                literal_type(was) == literal_type(is) && was.text.replace('#', "") != is.text.replace('#', "")
+            }
             ([was], [is]) if [was, is].iter().all(|name| CONVERSIONS.contains(&&*name.text)) => false,
             // A callee, or an argument that is a plain name.
             ([was], [is]) => is_name(was) && is_name(is) && !["true", "false"].contains(&&*is.text),

@@ -7,6 +7,7 @@ from types import FrameType
 
 _ATOMS = frozenset((type(None), bool, int, float, str, bytes, range, re.Pattern))
 _CONTAINERS = frozenset((list, tuple, set, frozenset))
+_SINKS = frozenset((list, int, float, str, bytes))
 _PURE = (
     "abs all any bool bytes chr divmod enumerate float int isinstance len list max min ord range sorted str sum tuple"
 )
@@ -42,7 +43,7 @@ class Witness:
         self.states: set[object] = set()
 
     def sees_repeat(self, frame: FrameType, names: str) -> bool:
-        """`names` are those that the loop uses; a `+` marks a list that it only appends to."""
+        """`names` are those that the loop uses; a `+` marks a list, text or count that it only adds to."""
         if self.loop != (frame, names):
             self.loop, self.states = (frame, names), set()
         scopes = (frame.f_locals, frame.f_globals, frame.f_builtins)
@@ -50,7 +51,7 @@ class Witness:
             name: next((s[name.lstrip("+")] for s in scopes if name.lstrip("+") in s), None) for name in names.split()
         }
         # Another thread could change what the loop waits for.
-        if _thread._count() or any(type(value) is not list for name, value in values.items() if name[0] == "+"):
+        if _thread._count() or any(type(value) not in _SINKS for name, value in values.items() if name[0] == "+"):
             return False
         try:
             state = _freeze([value for name, value in values.items() if name[0] != "+"], [_LARGEST])

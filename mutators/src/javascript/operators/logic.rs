@@ -30,7 +30,8 @@ pub(super) fn chain(node: Node) -> Option<Vec<Candidate>> {
         let leaves_blank = matches!(chain.operands[..], [_, last] if !is_last && is_blank(last));
         // A last `?? undefined`, `|| null` or `|| false` mostly serves the type checker.
         let only_casts = is_last && chain.word != "&&" && operand.is(&["undefined", "null", "false"]);
-        if drops_statement || only_casts || (leaves_blank && used_as(node, &["for_in_statement"], "right").is_some()) {
+        let empty_loop = leaves_blank && used_as(node, &["for_in_statement"], "right").is_some();
+        if drops_statement || only_casts || empty_loop || (tested && chain.repeats(index)) {
             continue;
         }
         let kind = match (chain.word, is_last) {

@@ -22,6 +22,7 @@ const METADATA: &[&str] = &[
     "__uri__",
     "__author_email__",
 ];
+const PYTHON_VERSIONS: &[&str] = &["sys.version_info", "sys.hexversion", "platform.python_version"];
 const TYPE_FACTORIES: &[&str] = &["TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType"];
 const TYPE_FORMS: &[&str] = &[
     "Union", "Optional", "Literal", "Callable", "Tuple", "List", "Dict", "Set", "Type", "Sequence", "Mapping",
@@ -51,7 +52,8 @@ pub(super) fn version(node: Node) -> bool {
     let names_version = matches!(name, "__version__" | "__version_info__" | "VERSION" | "version_tuple")
         || labels_release(name, node.field_text("right"));
     let is_constant = || enclosing_function(node).is_none();
-    let checks_version = || node.children().iter().any(|side| side.text().starts_with("sys.version_info"));
+    let asks = |side: &Node| PYTHON_VERSIONS.iter().any(|name| side.text().contains(name));
+    let checks_version = || node.children().iter().any(asks);
     ((names_version || METADATA.contains(&name)) && is_constant())
         || (node.kind() == "comparison_operator" && checks_version())
         || serves_version(node)
@@ -152,8 +154,8 @@ fn is_stub(block: Node) -> bool {
     let abstains = |statement: &Node| {
         statement.kind() == "raise_statement" && statement.first().map(last_name) == Some("NotImplementedError")
     };
-    let is_method =
-        || block.within(&["function_definition"]).is_some_and(|f| f.field_text("parameters").contains("self"));
+    let parameters = || block.within(&["function_definition"]).map_or("", |function| function.field_text("parameters"));
+    let is_method = || parameters().contains("self") || parameters().starts_with("(cls");
     block.text().contains("NotImplementedError")
         && block.children().iter().all(|statement| is_docstring(*statement) || abstains(statement))
         && is_method()

@@ -10,7 +10,17 @@ use crate::syntax::Node;
 
 pub(super) fn condition(node: Node) -> Option<Vec<Candidate>> {
     let condition = *node.children().get(usize::from(node.kind() == "conditional_expression"))?;
-    Some(vec![forced(Operator::NeverTaken, condition, false)?, forced(Operator::AlwaysTaken, condition, true)?])
+    let always = forced(Operator::AlwaysTaken, condition, true).filter(|_| only_converts(node).is_none());
+    Some([forced(Operator::NeverTaken, condition, false)?].into_iter().chain(always).collect())
+}
+
+/// In `if not isinstance(x, str): x = str(x)`, the conversion leaves a value of that type as it is.
+fn only_converts(branch: Node) -> Option<()> {
+    let (name, kind) =
+        branch.field_text("condition").strip_prefix("not isinstance(")?.strip_suffix(')')?.split_once(", ")?;
+    let is_immutable = ["str", "int", "float", "bool", "tuple", "frozenset", "Path", "Decimal"].contains(&kind);
+    let converts = branch.field_text("consequence") == format!("{name} = {kind}({name})");
+    (is_immutable && converts && branch.kind() == "if_statement" && branch.field("alternative").is_none()).then_some(())
 }
 
 fn forced(operator: Operator, condition: Node, truth: bool) -> Option<Candidate> {

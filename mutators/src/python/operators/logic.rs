@@ -15,6 +15,7 @@ pub(super) fn chain(node: Node) -> Option<Vec<Candidate>> {
         vec![replace(Operator::Logic, node, chain.joined_by(if chain.word == "and" { "or" } else { "and" }))];
     // Later code may need the name that an operand binds.
     let droppable = chain.operands.iter().enumerate().filter(|(_, it)| !it.holds(&["named_expression", "yield"]));
+    let droppable = droppable.filter(|&(index, _)| !(is_tested(node) && chain.repeats(index)));
     found.extend(droppable.map(|(index, &operand)| {
         let kind = chain.watch(index, is_tested(node), chain.word == "or");
         let watch = Watch { range: operand.range(), kind, exact: is_pure(operand) };

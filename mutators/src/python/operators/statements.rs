@@ -51,6 +51,7 @@ pub(super) fn dropped(statement: Node) -> Option<Vec<Candidate>> {
     let expression = lone_expression(statement);
     let matters = match (statement.kind(), expression) {
         ("expression_statement", Some(assignment)) if assignment.kind() == "assignment" => resets(assignment),
+        ("expression_statement", Some(call)) if starts_bare_object(call) => false,
         ("expression_statement", Some(inner)) => {
             // A bare `form.errors` is there for what its property does.
             inner.is(&["augmented_assignment", "attribute", "subscript"]) || inner.holds(&["call", "await"])
@@ -93,6 +94,29 @@ fn resets(assignment: Node) -> bool {
     };
     let stays_bound = || target.kind() != "identifier" || enclosing_function(assignment).is_some_and(rebound);
     unparenthesized(value).kind() == "none" && stays_bound()
+}
+
+/// `super().__init__()` in a class whose ancestors are all in this file, and have no `__init__`.
+fn starts_bare_object(call: Node) -> bool {
+    let is_start = call.text().starts_with("super(") && call.text().ends_with(").__init__()");
+    let Some(class) = call.lineage().find(|outer| is_start && outer.kind() == "class_definition") else { return false };
+    let module = class.lineage().last().map(Node::children).unwrap_or_default();
+    let earlier = |name: Node| {
+        let named = |other: &Node| other.kind() == "class_definition" && other.field_text("name") == name.text();
+        module.iter().copied().rfind(|other| other.end() <= name.start() && named(other))
+    };
+    let mut ancestor = class;
+    loop {
+        match ancestor.field("superclasses").map(Node::children).unwrap_or_default()[..] {
+            // Without a base, the call is there for a class that mixes this one in.
+            [] => return ancestor != class,
+            [base] if base.text() == "object" => return ancestor != class,
+            [base] if let Some(next) = earlier(base).filter(|next| !next.text().contains("__init__")) => {
+                ancestor = next
+            }
+            _ => return false,
+        }
+    }
 }
 
 /// Whether nothing runs after this statement within the nearest statement of one of `kinds`.

@@ -1,6 +1,7 @@
 //! `flip`: one operator or callee for its counterpart.
 
 use super::{replace, watched};
+use crate::conventions::reads_fine_clock;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::pairs::{Pairs, counterpart};
@@ -39,7 +40,8 @@ pub(super) fn comparison(node: Node) -> Option<Vec<Candidate>> {
     for window in parts.windows(3).step_by(2) {
         let &[left, operator, right] = window else { continue };
         let focus = left.start()..right.end();
-        if let Some(other) = counterpart(BOUNDARIES, operator.kind()).filter(|_| !only_clamps(node, left, right)) {
+        let has_tie = !only_clamps(node, left, right) && ![left, right].into_iter().any(is_time_now);
+        if let Some(other) = counterpart(BOUNDARIES, operator.kind()).filter(|_| has_tie) {
             let watch = (parts.len() == 3).then(|| Watch {
                 range: node.range(),
                 kind: WatchKind::Tie(operator.range()),
@@ -53,6 +55,12 @@ pub(super) fn comparison(node: Node) -> Option<Vec<Candidate>> {
         }
     }
     Some(found)
+}
+
+/// A reading of a fine clock, or the time since an earlier one.
+fn is_time_now(side: Node) -> bool {
+    let side = unparenthesized(side);
+    reads_fine_clock(side.field("left").filter(|_| side.field_text("operator") == "-").unwrap_or(side).text())
 }
 
 /// In `a if a > b else b` and `if a > b: a = b`, a tie gives the same value either way.

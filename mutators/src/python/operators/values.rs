@@ -5,7 +5,7 @@ use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::placement::{Place, Watch, WatchKind};
 use crate::python::effects::is_pure;
-use crate::python::shapes::{self, body_has, is_docstring, unparenthesized};
+use crate::python::shapes::{self, body_has, enclosing_function, is_docstring, unparenthesized};
 use crate::syntax::Node;
 
 pub(super) fn returned(node: Node) -> Option<Vec<Candidate>> {
@@ -13,7 +13,12 @@ pub(super) fn returned(node: Node) -> Option<Vec<Candidate>> {
     if node.parts().iter().any(|part| part.kind() == "from") {
         return Some(vec![replace(Operator::EmptyReturn, value, "()")]);
     }
-    emptied(Operator::EmptyReturn, value)
+    emptied(Operator::EmptyReturn, value).filter(|_| !declines_equality(value))
+}
+
+/// Either way, the two are not equal.
+pub(super) fn declines_equality(value: Node) -> bool {
+    value.text() == "NotImplemented" && enclosing_function(value).is_some_and(|it| it.field_text("name") == "__eq__")
 }
 
 pub(super) fn assigned(node: Node) -> Option<Vec<Candidate>> {

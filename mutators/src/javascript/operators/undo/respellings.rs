@@ -1,10 +1,13 @@
 //! Edits that say the same in another way, as linters and codemods make them. No test could notice their undoing.
 
+use std::sync::LazyLock;
+
 use super::same;
 use crate::javascript::meaning::meaning;
 use crate::javascript::shapes::{
     STRINGS, arguments, bare, calls, is_nullish, is_text, last_name, links, operator, optional_mark, receiver,
 };
+use crate::rewrites::Rewrites;
 use crate::syntax::Node;
 
 /// An old way, and the way that took its place.
@@ -35,6 +38,8 @@ const SYNTAX: &[(&str, &[&str])] = &[
     ("charAt", &["subscript_expression"]),
 ];
 
+static REWRITES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::parse(include_str!("rewrites.txt")));
+
 pub(super) fn respells(old: Node, new: Node) -> bool {
     let rules = [
         formats_anew,
@@ -46,7 +51,9 @@ pub(super) fn respells(old: Node, new: Node) -> bool {
         chains_optionally,
         drops_typeof,
     ];
-    (is_nullish(old) && is_nullish(new)) || rules.iter().any(|rule| rule(old, new) || rule(new, old))
+    (is_nullish(old) && is_nullish(new))
+        || rules.iter().any(|rule| rule(old, new) || rule(new, old))
+        || REWRITES.explain(old.text(), new.text())
 }
 
 /// One spelling for operators that a linter trades for each other.

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use self::respellings::respells;
 use super::replace;
+use super::values::declines_equality;
 use crate::changes::Changes;
 use crate::language::Parsed;
 use crate::mutant::Candidate;
@@ -122,8 +123,8 @@ impl Undo<'_> {
                 }
             }
         }
-        // No other operator applies to `None`.
-        if (in_call || new.kind() == "none" || names_another(old, new))
+        // No other operator applies to `None`, nor to the `NotImplemented` of `__eq__`.
+        if (in_call || new.kind() == "none" || declines_equality(new) || names_another(old, new))
             && !(old.is(&["true", "false"]) && new.is(&["true", "false"]))
         {
             self.revert(old, new);

@@ -1,7 +1,10 @@
 //! Edits that say the same in another way, as pyupgrade and linters make them. No test could notice their undoing.
 
+use std::sync::LazyLock;
+
 use super::same;
 use crate::python::shapes::{STRINGS, calls, is_text, last_name, receiver};
+use crate::rewrites::Rewrites;
 use crate::syntax::Node;
 
 const CONSTRUCTORS: &[(&str, &[&str])] = &[
@@ -10,27 +13,37 @@ const CONSTRUCTORS: &[(&str, &[&str])] = &[
     ("set", &["set", "set_comprehension"]),
     ("tuple", &["tuple"]),
 ];
-/// A callee, and the position and text of an argument that it would assume anyway.
-const DEFAULTS: &[(&str, usize, &[&str])] = &[
-    ("get", 1, &["None"]),
-    ("range", 0, &["0"]),
-    ("open", 1, &["'r'", "\"r\""]),
-    ("encode", 0, &["'utf-8'", "\"utf-8\""]),
-];
+
+static REWRITES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::parse(include_str!("rewrites.txt")));
 
 pub(super) fn respells(old: Node, new: Node) -> bool {
-    let rules =
-        [formats_anew, builds_literally, omits_default, drops_qualifier, drops_keys, joins_types, casts, formats_text];
-    rules.iter().any(|rule| rule(old, new) || rule(new, old))
+    let rules = [formats_anew, numbers_fields, builds_literally, drops_qualifier, joins_types, casts, formats_text];
+    rules.iter().any(|rule| rule(old, new) || rule(new, old)) || REWRITES.explain(old.text(), new.text())
 }
 
-/// `%`, `+` or `format` for an f-string with the same letters in it.
+/// `%`, `+` or `format` for an f-string with the same letters in it, and `%` for `format`.
 fn formats_anew(long: Node, short: Node) -> bool {
-    short.is(STRINGS)
-        && short.holds(&["interpolation"])
-        && !long.is(STRINGS)
-        && is_text(long)
-        && wording(long) == wording(short)
+    let is_newer = match short.is(STRINGS) {
+        true => short.holds(&["interpolation"]),
+        false => calls(short, &["format"]) && long.field_text("operator") == "%" && have_same_values(long, short),
+    };
+    is_newer && !long.is(STRINGS) && is_text(long) && wording(long) == wording(short)
+}
+
+fn have_same_values(percent: Node, format: Node) -> bool {
+    let values = |node: Node, field| node.field_text(field).replace(['(', ')', ',', ' ', '\n', '\r'], "");
+    values(percent, "right") == values(format, "arguments")
+}
+
+/// `"{0}{1}"` for `"{}{}"`.
+fn numbers_fields(long: Node, short: Node) -> bool {
+    let unnumbered = || {
+        let mut fields = long.text().split('{');
+        let start = fields.next()?;
+        let rests = fields.zip(0..).map(|(field, number): (_, usize)| field.strip_prefix(&number.to_string()));
+        Some([Some(start)].into_iter().chain(rests).collect::<Option<Vec<_>>>()?.join("{").replace('\'', "\""))
+    };
+    long.kind() == "string" && unnumbered().is_some_and(|text| text == short.text().replace('\'', "\""))
 }
 
 fn wording(text: Node) -> String {
@@ -54,34 +67,20 @@ fn wording(text: Node) -> String {
     literal
 }
 
-/// `f"{str(x)}"` for `f"{x}"`.
+/// `f"{str(x)}"` for `f"{x}"` or `f"{x!s}"`, and `f"{repr(x)}"` for `f"{x!r}"`.
 fn formats_text(long: Node, short: Node) -> bool {
     let mut text = long.text().to_owned();
     let holes = long.children().into_iter().rev().filter(|part| part.kind() == "interpolation");
-    for call in holes.filter_map(|hole| hole.first().filter(|value| calls(*value, &["str"]))) {
+    for call in holes.filter_map(|hole| hole.first().filter(|value| calls(*value, &["str", "repr"]))) {
         let value = call.field_text("arguments");
-        text.replace_range(call.start() - long.start()..call.end() - long.start(), &value[1..value.len() - 1]);
+        let converted = [&value[1..value.len() - 1], if calls(call, &["repr"]) { "!r" } else { "" }].concat();
+        text.replace_range(call.start() - long.start()..call.end() - long.start(), &converted);
     }
-    long.kind() == "string" && text == short.text()
+    long.kind() == "string" && text == short.text().replace("!s}", "}")
 }
 
 fn builds_literally(call: Node, literal: Node) -> bool {
     CONSTRUCTORS.iter().any(|(name, kinds)| calls(call, &[name]) && literal.is(kinds))
-}
-
-fn omits_default(long: Node, short: Node) -> bool {
-    let same_callee = long.field("function").zip(short.field("function")).is_some_and(|(a, b)| same(a, b));
-    let (Some(all), Some(fewer), true) = (long.field("arguments"), short.field("arguments"), same_callee) else {
-        return false;
-    };
-    let is_default = |&(name, at, texts): &(&str, usize, &[&str])| {
-        let mut rest = all.children();
-        let omitted = calls(long, &[name]) && at < rest.len() && texts.contains(&rest.remove(at).text());
-        omitted
-            && rest.len() == fewer.children().len()
-            && rest.into_iter().zip(fewer.children()).all(|(a, b)| same(a, b))
-    };
-    (calls(long, &["super"]) && fewer.first().is_none()) || DEFAULTS.iter().any(is_default)
 }
 
 /// `math.floor(x)` for `floor(x)`, imported from the same module.
@@ -93,10 +92,6 @@ fn drops_qualifier(long: Node, short: Node) -> bool {
 
 fn is_taken_from(module: Node, call: Node) -> bool {
     call.source.text.contains(&format!("from {} import", module.text()))
-}
-
-fn drops_keys(long: Node, short: Node) -> bool {
-    calls(long, &["keys"]) && receiver(long).is_some_and(|mapping| same(mapping, short))
 }
 
 /// `typing.cast` hands its value on as it is.

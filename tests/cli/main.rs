@@ -16,6 +16,7 @@ mod mcp;
 mod node;
 mod pipelines;
 mod pitfalls;
+mod pitfalls_node;
 mod project;
 mod reports;
 mod reuse;

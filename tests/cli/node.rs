@@ -172,6 +172,23 @@ fn failing_tests_fail_the_change() {
 }
 
 #[test]
+fn fail_fast_stops_at_a_gap_that_the_type_checker_lets_through() {
+    let manifest = json!({ "name": "shop", "type": "module", "scripts": { "test": "tsc -p . && node --test" } });
+    let project = Project::node_from("node-typescript", manifest).unwrap();
+    let options = json!({ "strict": true, "noEmit": true, "module": "nodenext" });
+    project.write("tsconfig.json", json!({ "compilerOptions": options, "include": ["src"] }).to_string()).commit();
+    let unreached = "export function tax(total: number) {\n  return total / 10;\n}\n";
+    let fee = FEE.replace("exports.fee = (total)", "export const fee = (total: number)");
+    project.write("src/fees.ts", fee + unreached);
+    let imports =
+        "import assert from 'node:assert'; import test from 'node:test'; import { fee } from '../src/fees.ts';";
+    project.write("test/fee.js", format!("{imports} test('fee', () => {{ {STRONG} }});"));
+    let evidence = project.verify(&["--fail-fast", "--jobs", "1"]);
+    assert_eq!((evidence.verdict(), evidence.missed()), ("fail", vec![6]), "{:#}", evidence.0);
+    assert!(evidence.says("--fail-fast") && !evidence.with_status(&["unknown"]).is_empty(), "{:#}", evidence.0);
+}
+
+#[test]
 fn a_pass_needs_the_whole_script_to_pass() {
     let project = changed("eslint --no-config-lookup --rule no-var:2 index.js && node --test", STRONG);
     project.write("index.js", FEE.replace("exports.fee =", "var fee = exports.fee ="));

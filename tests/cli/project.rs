@@ -49,7 +49,14 @@ impl Project {
         project
     }
 
+    /// pytest's plugins are off, since loading them doubles the time of a small run.
     pub fn python() -> Self {
+        let mut project = Self::python_with_plugins();
+        project.environment.insert("PYTEST_DISABLE_PLUGIN_AUTOLOAD".into(), "1".into());
+        project
+    }
+
+    pub fn python_with_plugins() -> Self {
         Self::python_from(&tools().join("python"))
     }
 

@@ -23,6 +23,9 @@ struct Sample {
     /// Whether every mutant must have been judged behind its switch.
     #[serde(default)]
     fast: bool,
+    /// Whether pytest loads the installed plugins.
+    #[serde(default)]
+    plugins: bool,
     #[serde(default)]
     arguments: Vec<String>,
     /// The words after `python` that run the plain tests; empty where plain edits are no oracle.
@@ -43,7 +46,8 @@ fn words(strings: &[String]) -> Vec<&str> {
 
 fn check(text: &str) {
     let sample: Sample = toml::from_str(text).unwrap();
-    let (project, common) = (Project::python(), tempfile::tempdir().unwrap());
+    let project = if sample.plugins { Project::python_with_plugins() } else { Project::python() };
+    let common = tempfile::tempdir().unwrap();
     let write = |files: &BTreeMap<String, String>| {
         for (path, content) in files {
             project.write(path, content.replace("COMMON", &format!("{:?}", common.path())));

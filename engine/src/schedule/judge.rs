@@ -15,6 +15,7 @@ use super::subject::Subject;
 use super::suite::{Needs, TestId, Trust};
 use super::sweep::{Echo, Unmet};
 use super::trial::{How, Manner, Variant};
+use super::types;
 use super::worker::Worker;
 use crate::progress::Progress;
 use crate::timings;
@@ -54,7 +55,12 @@ pub(super) fn take_next(context: &Context, worker: &mut Worker) -> Result<bool> 
     };
     drop(state);
     let Some(tests) = early else {
-        context.settle(mutant, context.judge(worker, mutant)?);
+        let fate = context.judge(worker, mutant)?;
+        let ends_run = types::confirms_gap(context, worker, mutant, &fate)?;
+        context.settle(mutant, fate);
+        if ends_run {
+            context.task.options.stop.found_gap();
+        }
         return Ok(true);
     };
     match context.pursue(worker, mutant, &Variant::Switched(vec![mutant]), Start::Warm, &tests)? {

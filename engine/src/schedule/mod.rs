@@ -202,6 +202,7 @@ fn attempt<'a>(
     let crew = Crew::open(task, instrumented.as_ref().map(|code| &code.overlay), jobs.min(useful).max(1));
     let mut tests = None;
     let ran = crew.and_then(|crew| crew.map_or(Ok(false), |crew| run(&context, crew, &mut tests)));
+    types::settle(&context);
     let mut outcome = match ran {
         Ok(true) => Outcome::of(tests.expect("a finished run has a baseline")),
         Ok(false) => return None,

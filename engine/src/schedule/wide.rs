@@ -31,7 +31,7 @@ pub(super) fn settle(context: &Context, crew: &mut Crew) -> Result<()> {
     let jobs = [None].into_iter().chain(context.jobs(waiting(), crew.regulars).into_iter().map(Some)).collect();
     crew.drain(context, jobs, |worker, job| match job {
         Some(job) => Ok(context.run_job(worker, job)?.into_iter().map(Some).collect()),
-        None => types::check(context, worker).map(|()| Vec::new()),
+        None => types::check_all(context, worker).map(|()| Vec::new()),
     })?;
     crew.drain(context, waiting(), |worker, mutant| {
         context.settle(mutant, context.unless_plain_code_tells(worker, mutant, Fate::Survived)?);

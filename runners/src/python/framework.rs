@@ -11,6 +11,8 @@ use crate::Project;
 
 /// By convention, what a reusable Django app has in place of `manage.py`.
 const DJANGO_SCRIPT: &str = "runtests.py";
+/// Where plugins do not load by themselves, pytest would refuse this one's options.
+const LOAD_COVERAGE: &str = "-ppytest_cov";
 /// More would not fit on a command line.
 const MOST_IGNORED: usize = 2000;
 
@@ -87,7 +89,8 @@ impl Framework {
         }
         if self.kind == Kind::Pytest {
             // A coverage floor kills nothing. Options go first, as arguments may end in `--`.
-            let options = ["-q", "--tb=short"].into_iter().chain(interpreter.has("pytest_cov").then_some("--no-cov"));
+            let coverage = [LOAD_COVERAGE, "--no-cov"].into_iter().filter(|_| interpreter.has("pytest_cov"));
+            let options = ["-q", "--tb=short"].into_iter().chain(coverage);
             words.splice(2..2, options.map(String::from));
         }
         start.into_iter().chain(words.into_iter().map(PathBuf::from)).collect()
@@ -96,7 +99,7 @@ impl Framework {
     /// Lifts a coverage floor in the settings of a pytest that some other command starts.
     pub fn variables(&self, interpreter: &Interpreter) -> Option<(String, Option<OsString>)> {
         let mut options = std::env::var_os("PYTEST_ADDOPTS").unwrap_or_default();
-        options.push(" --cov-fail-under=0");
+        options.push(format!(" {LOAD_COVERAGE} --cov-fail-under=0"));
         (self.kind == Kind::Other && interpreter.has("pytest_cov")).then(|| ("PYTEST_ADDOPTS".into(), Some(options)))
     }
 

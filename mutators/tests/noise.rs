@@ -219,3 +219,17 @@ fn declining_to_compare_is_only_tested_as_an_edit() {
     let edited = change(&method("__eq__", "False"), &method("__eq__", "NotImplemented"));
     assert_eq!(described(&edited), ["undo-edit: NotImplemented => False"]);
 }
+
+#[test]
+fn the_end_of_a_scan_is_moved_only_where_it_was_edited() {
+    let has_boundary = |old: &str, new: &str| {
+        let [old, new] = [old, new].map(|code| format!("function f(a, i, n) {{\nconst end = a.length\n{code}\n}}"));
+        change_in("m.js", &old, &new).mutants.iter().any(|mutant| mutant.operator == Operator::Boundary)
+    };
+    let scan = "for (let i = 0; i < a.length; i++) { g(a[i]) }";
+    assert!(!has_boundary("", scan) && !has_boundary("", "while (i < end && a.charCodeAt(i) === 32) i++"));
+    assert!(has_boundary(&scan.replace('<', "<="), scan));
+    for other in [scan.replace("a.length", "n"), scan.replace("a[i]", "i"), scan.replace("g(a[i])", "a[i] = n")] {
+        assert!(has_boundary("", &other), "{other}");
+    }
+}

@@ -17,6 +17,7 @@ use super::shapes::{FUNCTIONS, LINKS, LOOPS, TYPES};
 use crate::changes::Changes;
 use crate::language::Parsed;
 use crate::mutant::Candidate;
+use crate::operator::Operator;
 use crate::outline::{ScopeKind, UnitIndex};
 use crate::placement::contains;
 use crate::syntax::Node;
@@ -54,6 +55,11 @@ pub(super) fn candidates(old: Option<&Parsed>, new: &Parsed, changes: &Changes) 
     let (units, changed) = (UnitIndex::new(&new.outline), changes.units.iter().collect::<HashSet<_>>());
     found.retain(|candidate| {
         units.at(candidate.focus.start).is_some_and(|(scope, unit)| changed.contains(&scope.units[unit].range))
+    });
+    // Where the loop's head was edited, its end may be the very fix.
+    found.retain(|candidate| {
+        let is_edited = || changes.edits.iter().any(|(_, edited)| contains(edited, &candidate.focus));
+        candidate.operator != Operator::Boundary || is_edited() || !swaps::scans_to_end(Node::at(new, &candidate.focus))
     });
     found.extend(changes.new_functions.iter().filter_map(|range| values::body(function_in(Node::at(new, range))?)));
     if let Some(old) = old {

@@ -2,8 +2,8 @@
 
 use super::edits::{replace, watched, with};
 use crate::javascript::shapes::{
-    bare, binding, callee, is_condition, is_forced, is_text, last_name, lone_expression, operator, statements, used_as,
-    user,
+    bare, binding, callee, calls, enclosing_function, is_condition, is_forced, is_text, last_name, lone_expression,
+    operator, statements, used_as, user,
 };
 use crate::mutant::Candidate;
 use crate::operator::Operator;
@@ -48,6 +48,27 @@ fn tests_emptiness(comparison: Node) -> bool {
     let is_size = comparison.field("left").is_some_and(|left| matches!(last_name(left), "length" | "size"));
     let is_tried = is_condition(comparison) || user(comparison).is_some_and(|chain| operator(chain) == "&&");
     is_size && operator(comparison) == ">" && comparison.field_text("right") == "0" && is_tried
+}
+
+/// A loop's `i < text.length`. A round past the end reads only `undefined` or `NaN`, which most loops pass over.
+pub(super) fn scans_to_end(comparison: Node) -> bool {
+    let test = user(comparison).filter(|chain| operator(*chain) == "&&").unwrap_or(comparison);
+    let repeats = user(test).filter(|outer| outer.is(&["for_statement", "while_statement"]) && is_condition(test));
+    let is_length = |node: Node| node.field_text("property") == "length";
+    let (index, end) = (comparison.field_text("left"), comparison.field_text("right"));
+    let names_length = |node| binding(node).is_some_and(|(name, value)| name.text() == end && is_length(value));
+    let reads = |node: Node| match node.kind() {
+        "subscript_expression" => node.field_text("index") == index,
+        _ => {
+            calls(node, &["charAt", "charCodeAt", "codePointAt"])
+                && node.field_text("arguments") == format!("({index})")
+        }
+    };
+    let writes = |node: Node| node.kind() == "assignment_expression" && node.field("left").is_some_and(reads);
+    operator(comparison) == "<"
+        && repeats.is_some_and(|repeats| repeats.any(&reads) && !repeats.any(&writes))
+        && (comparison.field("right").is_some_and(is_length)
+            || enclosing_function(comparison).is_some_and(|function| function.any(&names_length)))
 }
 
 /// In `a > b ? a : b` and `if (a > b) a = b`, a tie gives the same value either way.

@@ -17,7 +17,7 @@ from processes import timed
 LIMIT_SECONDS = 1800
 # How each runner reports its passing tests.
 PASSED = re.compile(
-    r"^(?:\W*Tests:? .*?|test result: ok\. |=* ?| +)(\d+) pass(?:ed|ing)|^# pass (\d+)|^Ran (\d+)", re.MULTILINE
+    r"^(?:\W*Tests:? .*?|test result: ok\. |=* ?| +)(\d+) pass(?:ed|ing)|^[#\u2139] pass (\d+)|^Ran (\d+)", re.MULTILINE
 )
 # A note with one of these says that some test did not pass behind the switches.
 RETREATS = ("fails on instrumented code", "as a plain edit under", "reads source text", "flaky")

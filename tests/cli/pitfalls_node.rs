@@ -8,7 +8,7 @@ const WEAK: &str = "it('fee', () => assert.deepStrictEqual([shop.fee(10), shop.f
 
 fn shop(runner: &str, source: &str, tests: &str) -> Project {
     let project = Project::node(runner);
-    let framework = if runner.starts_with("node") { "const { it } = require('node:test');" } else { "" };
+    let framework = if runner.contains("node --test") { "const { it } = require('node:test');" } else { "" };
     let imports = "const assert = require('node:assert'), fs = require('node:fs'), shop = require('../index.js');";
     project.commit().write("index.js", source).write("test/a.test.js", format!("{imports}{framework}\n{tests}"));
     project
@@ -113,6 +113,18 @@ fn snapshots_are_only_compared_and_a_coverage_floor_kills_nothing() {
     project.write(".gitignore", "node_modules\ncoverage\n").must(&["npm", "test"]);
     let evidence = project.verify(&[]);
     assert_eq!((evidence.verdict(), evidence.missed()), ("fail", vec![2]), "{:#}", evidence.0);
+}
+
+#[test]
+fn a_worker_whose_first_start_fails_starts_again() {
+    let common = tempfile::tempdir().unwrap();
+    let fails_once = format!("if mkdir {:?} 2>/dev/null; then sleep 1; exit 1; fi", common.path().join("started"));
+    let project = shop("sh once.sh && node --test", FEE, WEAK);
+    project.write("test/b.test.js", project.read("test/a.test.js")).write("once.sh", fails_once);
+    let waits = "require('node:test')('waits', () => new Promise((done) => setTimeout(done, 1500)));";
+    project.write("test/c.test.js", waits);
+    let evidence = project.verify(&["--jobs", "2"]);
+    assert!(evidence.missed() == [2] && evidence.with_status(&["unknown"]).is_empty(), "{:#}", evidence.0);
 }
 
 #[test]

@@ -43,6 +43,8 @@ pub(super) struct NodeSession {
     builds: bool,
     /// Whether the copy holds what the script makes of the instrumented code.
     is_staged: bool,
+    /// Whether all realms are known. Another worker may have found them while this one failed to.
+    is_collected: bool,
     /// Whether a runner's global set-up runs instrumented code, which only a new start can switch.
     restarts: bool,
     /// Whether a test has failed without a mutant.
@@ -61,6 +63,7 @@ impl NodeSession {
             servers,
             builds: true,
             is_staged: false,
+            is_collected: false,
             restarts: false,
             cautious: false,
         }
@@ -180,7 +183,7 @@ impl NodeSession {
 
 impl Session for NodeSession {
     fn collect(&mut self, copy: &mut Copy, stop: &Stop) -> Result<Result<Collection, Captured>> {
-        self.builds = true;
+        (self.builds, self.realms, self.checkers) = (true, Vec::new(), Vec::new());
         self.invocations = match self.stage(copy, Code::Switched(&[]), stop)? {
             Ok(found) => found,
             Err(output) => return Ok(Err(output)),
@@ -210,12 +213,14 @@ impl Session for NodeSession {
                 was_late: false,
             }));
         }
-        self.restarts = !collection.hits.is_empty();
+        (self.restarts, self.is_collected) = (!collection.hits.is_empty(), true);
         let realms = self.realms.iter().map(|realm| realm.listed.file.clone()).collect();
         Ok(Ok(Collection { realms, checks_types: !self.checkers.is_empty(), ..collection }))
     }
 
     fn run(&mut self, copy: &mut Copy, run: &Run, observer: &mut dyn Observer, stop: &Stop) -> Result<Outcome> {
+        let is_ready = self.is_collected || self.collect(copy, stop)?.is_ok();
+        anyhow::ensure!(is_ready, "one worker could not load the tests; run diffmut again");
         if (!self.is_staged || matches!(run.code, Code::Plain(_)))
             && let Err(output) = self.stage(copy, run.code, stop)?
         {

@@ -32,7 +32,7 @@ pub(crate) fn names_guard(name: &str) -> bool {
     GUARDING.iter().any(|part| name.contains(part))
 }
 
-fn units(file: &Parsed) -> impl Iterator<Item = &Unit> {
+pub(crate) fn units(file: &Parsed) -> impl Iterator<Item = &Unit> {
     file.outline.scopes.iter().flat_map(|scope| &scope.units)
 }
 

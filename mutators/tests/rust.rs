@@ -24,6 +24,33 @@ fn change(old: &str, new: &str) -> Analysis {
 fn each_construct_gets_its_mutant() {
     for (old, new, expected) in [
         ("", "fn f() { g(a as u8 >= b); }", "comparison: a as u8 >= b => (a as u8) < b"),
+        (
+            "fn is(c: char) -> bool { c.is_ascii_alphabetic() }\nfn f() { g(is(a)); }",
+            "fn f() { if a.is_alphabetic() { g(b); } }",
+            "undo-edit: a.is_alphabetic() => a.is_ascii_alphabetic()",
+        ),
+        ("", "fn f() { match a { A => b = c, B => g() } h(); }", "drop-statement: b = c => {}"),
+        ("", "fn f() { if a { g() } else { b.push(c) } h(); }", "drop-statement: b.push(c) => {}"),
+        ("", "fn f() { for a in b { match a { A => g(), B => h() } } }", "drop-statement: h() => {}"),
+        ("", "fn f() { let a = match b { A => C, B => D }; }", "empty-value: D => { if true { panic!() } D }"),
+        (
+            "",
+            "fn f() { let a = if let A = b { C } else { D }; }",
+            "empty-value: { D } => { if true { panic!() } { D } }",
+        ),
+        ("fn f() { g(a, b); }", "fn f() { g(b, a); }", "undo-edit: g(b, a) => g(a, b)"),
+        (
+            "fn f() { let a = b.len(); }",
+            "fn f() { let a = b.chars().count(); }",
+            "undo-edit: b.chars().count() => b.len()",
+        ),
+        ("fn f() { g(vec![a]); }", "fn f() { g(vec![a, b]); }", "undo-edit: vec![a, b] => vec![a]"),
+        ("const A: B = &[C, D,]; struct D;", "const A: B = &[C,]; struct D;", "undo-edit:  =>  D "),
+        (
+            "fn f(b: B) { g(matches!(a, A | B)); }",
+            "fn f(b: B) { g(matches!(a, A)); }",
+            "undo-edit: matches!(a, A) => matches!(a, A| B)",
+        ),
         ("", "fn f() { g(&a[1..n]); }", "boundary: n => n + 1"),
         ("", "fn f() { g(-128i8); }", "number: -128i8 => -129i8"),
         ("", "fn f() { g(a || b); }", "drop-operand: a || b => b"),

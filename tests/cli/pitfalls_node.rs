@@ -128,6 +128,15 @@ fn a_worker_whose_first_start_fails_starts_again() {
 }
 
 #[test]
+fn a_last_run_of_the_whole_script_that_is_killed_blames_no_test() {
+    let common = tempfile::tempdir().unwrap();
+    let once = format!("[ -n \"$DIFFMUT_RECORD\" ] || ! mkdir {:?} || kill -9 $$", common.path().join("killed"));
+    let project = shop("sh once.sh && node --test", "exports.a = () => true;\n", "it('a', () => assert(shop.a()));");
+    let evidence = project.write("once.sh", once).verify(&[]);
+    assert!(evidence.verdict() == "incomplete" && evidence.says("failed once"), "{:#}", evidence.0);
+}
+
+#[test]
 #[ignore = "slow: the mutant fills 2 GiB"]
 fn a_mutant_that_allocates_for_ever_is_ended() {
     let tests = "it('memory', () => { const ready = shop.ready(), kept = []; while (!ready) kept.push(Buffer.alloc(1e7, 1)); });";

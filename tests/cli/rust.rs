@@ -63,6 +63,33 @@ fn every_construct_is_judged_as_its_plain_edit_is() {
 }
 
 #[test]
+fn an_edit_of_a_pattern_a_list_or_a_member_needs_a_test_that_tells_it_from_the_old_code() {
+    let source = |[choice, item, field, variant]: [&str; 4]| {
+        format!(
+            "pub struct Box {{ pub low: u8, pub high: u8 }}\n\
+            const NAMES: &[&str] = &[\"a\"{item}];\n\
+            pub fn known(name: &str) -> bool {{ NAMES.contains(&name) }}\n\
+            pub fn size(kind: char, it: &Box) -> u8 {{\n\
+            let size = it.{field};\n\
+            let order = match kind {{\n\
+            'a'{choice} => std::cmp::Ordering::Less,\n\
+            _ => std::cmp::Ordering::{variant},\n\
+            }};\n\
+            size + u8::from(order.is_lt()) + u8::from(order.is_le()) + u8::from(std::cmp::Ordering::Equal.is_gt())\n}}\n"
+        )
+    };
+    let tests = |checks: &str| {
+        let start = "use shop::*;\n#[test]\nfn sizes() { let same = Box { low: 1, high: 1 };";
+        format!("{start} assert!(known(\"a\") && size('a', &same) == 3 && size('z', &same) < 3); {checks} }}")
+    };
+    let project = shop(&source(["", "", "low", "Equal"]), &tests(""));
+    project.commit().write("src/lib.rs", source([" | 'b'", ", \"b\"", "high", "Greater"]));
+    assert_eq!(project.verify(&[]).missed(), [2, 5, 7, 8]);
+    let checks = "assert!(known(\"b\") && size('b', &Box { low: 1, high: 2 }) == 4 && size('z', &same) == 1);";
+    assert_eq!(project.write("tests/fee.rs", tests(checks)).verify(&[]).verdict(), "pass");
+}
+
+#[test]
 fn dependencies_are_reused_and_the_users_build_is_left_alone() {
     reuses_dependencies(None);
 }

@@ -20,6 +20,7 @@ use crate::timings;
 /// A test that is silent for this long is taken to hang.
 const TEST_LIMIT: Duration = Duration::from_secs(15 * 60);
 const COMMAND_LIMIT: Duration = Duration::from_secs(6 * 3600);
+const UNSTEADY: &str = "the test command failed once and then passed; mend the flaky test";
 
 pub(super) enum Baseline {
     Green,
@@ -156,7 +157,7 @@ pub(super) fn investigate(context: &Context, worker: &mut Worker) -> Result<Base
     }
     let unsteady = |reason: &str| Ok(Baseline::NotGreen(Tests::Unknown(reason.into(), None)));
     if !worker.switched {
-        return unsteady("the test command failed once and then passed; mend the flaky test");
+        return unsteady(UNSTEADY);
     }
     if outcomes.is_empty() {
         return Ok(Baseline::Unusable);
@@ -226,7 +227,16 @@ pub(super) fn in_one_piece(context: &Context, worker: &mut Worker) -> Result<Opt
     // Only the plain command has the project's own isolation, builds and type checks.
     if state.suite.reloads() {
         drop(state);
-        return if has_gap || context.task.aside { Ok(None) } else { plain_verdict(context, worker) };
+        if has_gap || context.task.aside {
+            return Ok(None);
+        }
+        // The tests have just passed, so one failure may be an accident, such as a process that was killed.
+        return Ok(match plain_verdict(context, worker)? {
+            Some(Tests::Failed { .. }) => {
+                plain_verdict(context, worker)?.or(Some(Tests::Unknown(UNSTEADY.into(), None)))
+            }
+            other => other,
+        });
     }
     let (needed, all) =
         (state.baseline_shares > 1 && !has_gap && context.task.runner.compiler().is_none(), state.suite.all());

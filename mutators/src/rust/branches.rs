@@ -38,6 +38,13 @@ fn is_action(expression: &Expr) -> bool {
 
 impl Walk<'_> {
     pub(super) fn branch(&mut self, expression: &Expr) {
+        if let Expr::While(syn::ExprWhile { body, .. })
+        | Expr::ForLoop(syn::ExprForLoop { body, .. })
+        | Expr::Loop(syn::ExprLoop { body, .. }) = expression
+            && let Some(Stmt::Expr(last, None)) = body.stmts.last()
+        {
+            self.drop_unit_results(last);
+        }
         match expression {
             Expr::If(branch) => {
                 match &*branch.cond {
@@ -47,7 +54,7 @@ impl Walk<'_> {
                 // Without an `else`, the block's value is `()`.
                 if let (None, Some(Stmt::Expr(last, end))) = (&branch.else_branch, branch.then_branch.stmts.last()) {
                     match end {
-                        None => self.drop_action(last),
+                        None => self.drop_unit_results(last),
                         Some(_) if diverges(last) && branch.then_branch.stmts.len() > 1 => {
                             self.drop_code(last, span(last))
                         }
@@ -194,7 +201,7 @@ impl Walk<'_> {
         super::empties::results(expression).into_iter().for_each(|result| self.drop_action(result));
     }
 
-    pub(super) fn drop_action(&mut self, expression: &Expr) {
+    fn drop_action(&mut self, expression: &Expr) {
         if is_action(expression) {
             self.drop_code(expression, span(expression));
         }

@@ -5,7 +5,7 @@ use syn::{Block, Expr, GenericArgument, PathArguments, ReturnType, Signature, St
 use super::walk::Walk;
 use super::{names, span};
 use crate::operator::Operator;
-use crate::placement::{SWITCH, Wrap};
+use crate::placement::{SWITCH, Wrap, contains};
 
 const DEFAULT: &str = "Default::default()";
 const PANIC: &str = "panic!()";
@@ -41,6 +41,10 @@ pub(super) fn results(expression: &Expr) -> Vec<&Expr> {
         }
         other => vec![other],
     }
+}
+
+fn gives_up(code: &str) -> bool {
+    ["unreachable!", "todo!", "unimplemented!", "panic!", "#"].iter().any(|start| code.starts_with(start))
 }
 
 fn block_results(block: &Block) -> Vec<&Expr> {
@@ -112,6 +116,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn results_of(&mut self, expression: &Expr) {
+        self.undoable.values.extend(results(expression).into_iter().map(span));
         match self.frame.empty.clone() {
             Some(Empty::Unit) => self.drop_unit_results(expression),
             Some(Empty::Iterator) => {
@@ -138,10 +143,8 @@ impl Walk<'_> {
 
     fn emptied(&mut self, operator: Operator, value: &Expr, empty: &Empty) {
         let text = self.text(value);
-        let gives_up =
-            ["unreachable!", "todo!", "unimplemented!", "panic!", "#"].iter().any(|start| text.starts_with(start));
         let replacements = match empty {
-            _ if gives_up || ALREADY_EMPTY.contains(&text) => vec![],
+            _ if gives_up(text) || ALREADY_EMPTY.contains(&text) => vec![],
             // The operator for constants flips a literal.
             Empty::Bool if !matches!(value, Expr::Lit(_)) => vec!["false", "true"],
             Empty::Value(empty) if empty != text => vec![empty.as_str()],
@@ -155,6 +158,31 @@ impl Walk<'_> {
             let pieces = vec![Wrap::around(range.clone(), format!("(if {SWITCH} {{ {empty} }} else {{ "), " })")];
             let gap = if self.source.text[..range.start].ends_with("return") { " " } else { "" };
             self.splice(operator, range, format!("{gap}{replacement}"), pieces);
+        }
+    }
+
+    /// An arm, or the `else` of an `if let`, to which no other operator applies must still be reached.
+    pub(super) fn bare_branches(&mut self, choice: &Expr) {
+        let branches = match choice {
+            Expr::Match(choice) => choice.arms.iter().map(|arm| (span(&arm.pat).start, &*arm.body)).collect(),
+            Expr::If(syn::ExprIf { cond, else_branch: Some((keyword, other)), .. })
+                if matches!((&**cond, &**other), (Expr::Let(_), Expr::Block(_))) =>
+            {
+                vec![(span(keyword).start, &**other)]
+            }
+            _ => Vec::new(),
+        };
+        for (start, body) in branches {
+            let (range, text) = (span(body), self.text(body));
+            let (whole, code) =
+                (start..range.end, text.trim_matches(|it: char| it.is_whitespace() || "{}();".contains(it)));
+            if code.is_empty() || gives_up(code) || self.found.iter().rev().any(|other| contains(&whole, &other.focus))
+            {
+                continue;
+            }
+            let pieces = vec![Wrap::around(range.clone(), format!("{{ if {SWITCH} {{ {PANIC} }} "), " }")];
+            self.splice(Operator::EmptyValue, range, format!("{{ if true {{ {PANIC} }} {text} }}"), pieces).focus =
+                whole;
         }
     }
 

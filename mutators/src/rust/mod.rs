@@ -5,6 +5,7 @@
 mod branches;
 mod empties;
 mod facts;
+mod hunks;
 mod macros;
 mod outline;
 mod placer;

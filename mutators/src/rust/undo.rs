@@ -1,9 +1,14 @@
-//! `undo`: an edited literal, callee or argument goes back to its old tokens, and a deleted guard comes back.
+//! `undo`: an edited literal, callee, argument, member, list or pattern goes back to its old tokens, and a deleted
+//! guard comes back.
 
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::hunks::{
+    has_one_more_word, is_item, is_joined_by, is_name, is_path, is_reordered, is_text, literal_type, methods, place,
+    reordering,
+};
 use super::placer::on_one_line;
 use super::walk::Walk;
 use crate::changes::diff;
@@ -13,6 +18,7 @@ use crate::operator::Operator;
 use crate::outline::{Token, Unit, UnitIndex};
 use crate::placement::{Place, SWITCH, Wrap, contains};
 use crate::rewrites::Rewrites;
+use crate::undoing::{units, words};
 
 /// With more hunks a statement was rewritten, and one hunk alone would hardly compile.
 const MOST_HUNKS: usize = 2;
@@ -25,24 +31,26 @@ const CONVERSIONS: &[&str] = &["clone", "cloned", "copied", "into", "to_owned", 
 
 static REWRITES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::parse(include_str!("rewrites.txt")));
 
-fn is_name(token: &Token) -> bool {
-    token.text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_') && !is_text(token)
-}
-
-fn is_text(token: &Token) -> bool {
-    token.text.len() > 1 && token.text.ends_with(['"', '\'', '#'])
-}
-
-/// Whether it is made of bytes, and whether it is a single one or a single character.
-fn literal_type(token: &Token) -> (bool, bool) {
-    (token.text.starts_with('b'), token.text.ends_with('\''))
-}
-
 impl Walk<'_> {
+    /// Code that moved and was edited on the way has no old statement. A method that gave way to a like one shows.
+    fn undo_moved_calls(&mut self, old: &Parsed, new: &Parsed, settled: &HashSet<usize>) {
+        let (old_words, new_words) = (words(old, ""), words(new, ""));
+        let gone: Vec<_> = units(old).flat_map(methods).filter(|(_, name)| !new_words.contains(&*name.text)).collect();
+        let changed: HashSet<_> = self.changes.units.iter().filter(|unit| !settled.contains(&unit.start)).collect();
+        for unit in units(new).filter(|unit| changed.contains(&unit.range)) {
+            for (at, is) in methods(unit).filter(|(_, name)| !old_words.contains(&*name.text)) {
+                let is_like =
+                    |was: &Token| has_one_more_word(&was.text, &is.text) || has_one_more_word(&is.text, &was.text);
+                if let Some(&(_, was)) = gone.iter().find(|(_, was)| is_like(was)) {
+                    self.revert(std::slice::from_ref(was), &was.text, unit, at..at + 1);
+                }
+            }
+        }
+    }
+
     pub(super) fn undo(&mut self, old: &Parsed, new: &Parsed) {
         let (before, after) = (UnitIndex::new(&old.outline), UnitIndex::new(&new.outline));
-        let words: HashSet<_> =
-            new.outline.scopes.iter().flat_map(|scope| &scope.units).flat_map(Unit::words).collect();
+        let (words, mut settled) = (words(new, ""), HashSet::new());
         let resolves = |tokens: &[Token], at: usize| {
             !is_name(&tokens[at]) || words.contains(&*tokens[at].text) || (at > 0 && tokens[at - 1].text == ".")
         };
@@ -53,8 +61,10 @@ impl Walk<'_> {
             };
             let (was, is) = (&old_scope.units[was], &scope.units[is]);
             if REWRITES.explain(&was.words().join(" "), &is.words().join(" ")) {
+                settled.insert(new_range.start);
                 continue;
             }
+            let earlier = self.found.len();
             let mut hunks = diff(&was.words(), &is.words());
             let names_own_type = |old: &Token, new: &Token| {
                 new.text == "Self"
@@ -63,6 +73,9 @@ impl Walk<'_> {
             hunks.retain(|(_, removed, added)| {
                 !matches!((&was.tokens[removed.clone()], &is.tokens[added.clone()]), ([old], [new]) if names_own_type(old, new))
             });
+            if let Some(reordered) = reordering(was, is, &hunks) {
+                hunks = vec![reordered];
+            }
             let few = hunks.len() <= MOST_HUNKS;
             for (_, removed, added) in
                 hunks.into_iter().filter(|(_, removed, _)| few && removed.clone().all(|at| resolves(&was.tokens, at)))
@@ -72,9 +85,13 @@ impl Walk<'_> {
                     .first()
                     .zip(removed.last())
                     .map_or("", |(a, b)| &old.source.text[a.range.start..b.range.end]);
-                self.revert(removed, text, is, added);
+                let still_exists = removed.iter().all(|token| words.contains(&*token.text));
+                self.revert_outside_calls(removed, text, is, added.clone(), still_exists)
+                    .unwrap_or_else(|| self.revert(removed, text, is, added));
             }
+            settled.extend((self.found.len() > earlier).then_some(new_range.start));
         }
+        self.undo_moved_calls(old, new, &settled);
         for (deleted, next) in &self.changes.deletions {
             let Some((scope, index)) = before.at(deleted.start) else { continue };
             let (head, rest) = (&scope.units[index], &scope.units[index + 1..]);
@@ -99,10 +116,52 @@ impl Walk<'_> {
         }
     }
 
+    /// An edited pattern, list or name of a member. `None` leaves the edit to the call around it.
+    fn revert_outside_calls(
+        &mut self,
+        removed: &[Token],
+        old_text: &str,
+        unit: &Unit,
+        added: Range<usize>,
+        still_exists: bool,
+    ) -> Option<()> {
+        let (tokens, (edit, focus)) = (&unit.tokens[added.clone()], place(unit, &added)?);
+        let around = |places: &[Range<usize>]| {
+            let end = |site: &Range<usize>| site.end + self.source.text[site.end..].find(|it| it != ' ').unwrap_or(0);
+            places
+                .iter()
+                .filter(|site| contains(&(site.start..end(site)), &edit))
+                .min_by_key(|site| site.len())
+                .cloned()
+        };
+        let is_member = matches!((removed, tokens), ([was], [is]) if is_name(was) && is_name(is))
+            && still_exists
+            && matches!(&unit.tokens[..added.start], [.., mark] if mark.text == "." || mark.text == ":" && is_path(unit, added.start));
+        let lone = [removed, tokens].into_iter().find(|part| part.len() == removed.len() + tokens.len());
+        let is_plain = if around(&self.undoable.patterns).is_some() {
+            let is_literal = |token: &Token| is_text(token) || token.text.starts_with(|it: char| it.is_ascii_digit());
+            let is_value = matches!((removed, tokens), ([was], [is]) if is_literal(was) && is_literal(is));
+            is_member || is_value || lone.is_some_and(|part| is_joined_by("|", part))
+        } else if around(&self.undoable.calls).is_some() {
+            return None;
+        } else if let Some(site) = around(&self.undoable.values).filter(|_| is_member) {
+            let text = self.text_with(&site, &edit, old_text);
+            self.replace(Operator::UndoEdit, site, text, None).focus = focus;
+            return Some(());
+        } else {
+            // An array's length is part of its type, which no switch can change.
+            lone.is_some_and(|part| is_item(part, unit, added.start))
+        };
+        let trailing_comma = tokens.is_empty() && self.source.text[..edit.start].trim_end().ends_with(',');
+        let text = old_text.strip_prefix(',').filter(|_| trailing_comma).unwrap_or(old_text);
+        let text = if tokens.is_empty() { format!("{text} ") } else { text.to_owned() };
+        is_plain
+            .then(|| self.found.push(Candidate::new(Operator::UndoEdit, edit, text, Place::PlainEdit).focused(focus)))
+    }
+
     fn revert(&mut self, removed: &[Token], old_text: &str, unit: &Unit, added: Range<usize>) {
-        let (tokens, next) = (&unit.tokens[added.clone()], unit.tokens.get(added.end));
-        let Some(anchor) = tokens.first().or(next) else { return };
-        let edit = anchor.range.start..tokens.last().map_or(anchor.range.start, |last| last.range.end);
+        let tokens = &unit.tokens[added.clone()];
+        let Some((edit, focus)) = place(unit, &added) else { return };
         if let ([was], [is], [.., key, equals]) = (removed, tokens, &unit.tokens[..added.start])
             && is_text(was)
             && is_text(is)
@@ -112,7 +171,7 @@ impl Walk<'_> {
         {
             return self.found.push(Candidate::new(Operator::UndoEdit, edit, old_text, Place::PlainEdit));
         }
-        let holders = self.undoable.iter().filter(|site| contains(site, &edit));
+        let holders = self.undoable.calls.iter().filter(|site| contains(site, &edit));
         let Some(step) = holders.clone().min_by_key(|site| site.len()) else { return };
         // One step of a chain of calls may change its type on the way, and still leave the whole chain's as it is.
         let is_chain =
@@ -125,14 +184,21 @@ impl Walk<'_> {
             ([was], [is]) if [was, is].iter().all(|name| CONVERSIONS.contains(&&*name.text)) => false,
             // A callee, or an argument that is a plain name.
             ([was], [is]) => is_name(was) && is_name(is) && !["true", "false"].contains(&&*is.text),
-            // A step of a chain that was added or taken away.
-            (step, []) | ([], step) => [".", "(", ")"].iter().all(|sign| step.iter().any(|token| token.text == *sign)),
+            (part, []) | ([], part) => {
+                let is_step = [".", "(", ")"].iter().all(|sign| part.iter().any(|token| token.text == *sign));
+                let is_choice = is_joined_by("|", part) && self.source.text[step.clone()].starts_with("matches!");
+                is_step || is_choice || is_item(part, unit, added.start)
+            }
+            // One step of a chain for two, as `len()` for `chars().count()`.
+            ([one], two) | (two, [one]) if let [_, open, close, dot, _] = two => {
+                is_name(one) && [open, close, dot].map(|token| &*token.text) == ["(", ")", "."]
+            }
+            _ if is_reordered(removed, tokens) => true,
             _ => false,
         };
         let text = self.text_with(&site, &edit, old_text);
         if worthwhile && syn::parse_str::<syn::Expr>(&text).is_ok() {
-            self.replace(Operator::UndoEdit, site, text, None).focus =
-                anchor.range.start..edit.end.max(anchor.range.end);
+            self.replace(Operator::UndoEdit, site, text, None).focus = focus;
         }
     }
 

@@ -8,6 +8,7 @@ use syn::visit::{self, Visit};
 use syn::{Block, Expr, ReturnType, Signature, Stmt};
 
 use super::empties::Empty;
+use super::swaps::binds;
 use super::{Facts, facts, macros, names, span, squeezed, with_tree};
 use crate::changes::Changes;
 use crate::language::Parsed;
@@ -41,11 +42,20 @@ pub(super) struct Walk<'a> {
     pub facts: &'a Facts,
     pub changes: &'a Changes,
     pub found: Vec<Candidate>,
-    /// The literals, calls and macro calls that an edit could be undone in.
-    pub undoable: Vec<Range<usize>>,
+    pub undoable: Undoable,
     pub frame: Frame,
     /// The type of the `impl` block that is being walked.
     pub own_type: Option<syn::Type>,
+}
+
+/// The places that an edit could be undone in.
+#[derive(Default)]
+pub(super) struct Undoable {
+    /// Literals, calls and macro calls.
+    pub calls: Vec<Range<usize>>,
+    /// Other expressions whose value is taken, so that another can stand in their place.
+    pub values: Vec<Range<usize>>,
+    pub patterns: Vec<Range<usize>>,
 }
 
 /// What holds for the function or closure that is being walked.
@@ -183,8 +193,27 @@ impl Visit<'_> for Walk<'_> {
         self.visit_expr(&array.expr);
     }
 
+    fn visit_block(&mut self, block: &Block) {
+        // Only what has the value `()` can stand before another statement with no semicolon.
+        for statement in block.stmts.split_last().map_or(&[][..], |(_, before)| before) {
+            if let Stmt::Expr(expression, None) = statement {
+                self.drop_unit_results(expression);
+            }
+        }
+        visit::visit_block(self, block);
+    }
+
     fn visit_stmt(&mut self, statement: &Stmt) {
         if self.is_changed(&span(statement)) {
+            if let Stmt::Local(syn::Local { pat, init: Some(init), .. }) = statement {
+                match pat {
+                    _ if init.diverge.is_some() => self.undoable.patterns.push(span(pat)),
+                    syn::Pat::Ident(syn::PatIdent { by_ref: None, .. }) | syn::Pat::Type(_) => {
+                        self.undoable.values.push(span(&init.expr))
+                    }
+                    _ => {}
+                }
+            }
             self.statement(statement);
             visit::visit_stmt(self, statement);
         }
@@ -195,8 +224,16 @@ impl Visit<'_> for Walk<'_> {
         if !self.is_changed(&range) {
             return;
         }
-        if matches!(expression, Expr::Call(_) | Expr::MethodCall(_) | Expr::Lit(_)) {
-            self.undoable.push(range.clone());
+        let Undoable { calls, values, patterns } = &mut self.undoable;
+        match expression {
+            Expr::Call(_) | Expr::MethodCall(_) | Expr::Lit(_) => calls.push(range.clone()),
+            Expr::Binary(_) | Expr::Struct(_) | Expr::Assign(_) if !binds(expression) => values.push(range.clone()),
+            Expr::Let(test) => patterns.push(span(&test.pat)),
+            Expr::Match(choice) => patterns.extend(choice.arms.iter().map(|arm| match &arm.pat {
+                syn::Pat::Guard(guarded) => span(&guarded.pat),
+                pattern => span(pattern),
+            })),
+            _ => {}
         }
         self.branch(expression);
         if !self.swap(expression, range) {
@@ -214,6 +251,7 @@ impl Visit<'_> for Walk<'_> {
             _ => {}
         }
         visit::visit_expr(self, expression);
+        self.bare_branches(expression);
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
@@ -221,12 +259,12 @@ impl Visit<'_> for Walk<'_> {
             return;
         }
         let Some(arguments) = macros::arguments(call) else { return self.swap_tokens(call.tokens.clone()) };
-        let known = self.undoable.len();
+        let known = self.undoable.calls.len();
         arguments.iter().for_each(|argument| self.visit_expr(argument));
         // A format string must stay a literal, so its edit is undone in the whole call.
         let direct: Vec<_> = arguments.iter().filter(|argument| matches!(argument, Expr::Lit(_))).map(span).collect();
-        let inner = self.undoable.split_off(known);
-        self.undoable.extend(inner.into_iter().filter(|range| !direct.contains(range)).chain([span(call)]));
+        let inner = self.undoable.calls.split_off(known);
+        self.undoable.calls.extend(inner.into_iter().filter(|range| !direct.contains(range)).chain([span(call)]));
     }
 }
 

@@ -1,4 +1,4 @@
-//! Rewrites that keep a program's meaning, as linters and codemods make them. No test could notice their undoing.
+//! Tables of known edits: those that keep a program's meaning, as linters make them, and common fixes.
 //!
 //! A table has one rewrite on each line: `old => new`, or `one <=> other` if it holds both ways. `$a` stands for all
 //! that is between two brackets, for one item of a list, or else for one operand. The rewrite may be anywhere in the

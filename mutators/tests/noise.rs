@@ -233,3 +233,28 @@ fn the_end_of_a_scan_is_moved_only_where_it_was_edited() {
         assert!(has_boundary("", &other), "{other}");
     }
 }
+
+#[test]
+fn a_common_fix_is_undone() {
+    for (path, old, new) in [
+        ("m.py", "a[b]", "a.get(b)"),
+        ("m.py", "a.b", "getattr(a, 'b', None)"),
+        ("m.py", "not a.b", "a.b is None"),
+        ("m.py", "a or 5", "a if a is not None else 5"),
+        ("m.py", "a.b", "a.b[:]"),
+        ("m.py", "(c for c in a)", "[c for c in a]"),
+        ("m.py", "a / 2", "a // 2"),
+        ("m.js", "!a", "a == null"),
+        ("m.js", "a.b", "[...a.b]"),
+    ] {
+        let file = |code: &str| match path {
+            "m.py" => format!("def f(a, b):\n    value = {code}\n"),
+            _ => format!("function f(a, b) {{ return {code} }}"),
+        };
+        let analysis = change_in(path, &file(old), &file(new));
+        let undone: Vec<_> = analysis.mutants.iter().filter(|mutant| mutant.operator == Operator::UndoEdit).collect();
+        assert!(matches!(undone[..], [only] if only.replacement.contains(old)), "{new}: {undone:?}");
+    }
+    let [old, new] = ["g()", "await g()"].map(|code| format!("async function f(g) {{ {code} }}"));
+    assert!(described(&change_in("m.js", &old, &new)).contains(&"undo-edit: await g() => g()".to_owned()));
+}

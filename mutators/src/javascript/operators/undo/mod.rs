@@ -7,6 +7,7 @@ mod respellings;
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use self::names::{is_stored, shared_names};
 use self::respellings::respells;
@@ -21,6 +22,7 @@ use crate::javascript::shapes::{
 use crate::language::Parsed;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
+use crate::rewrites::Rewrites;
 use crate::syntax::Node;
 use crate::undoing::{self, ItemEdit, Items};
 
@@ -63,6 +65,8 @@ const ROOMY: &[&str] = &[
 const APART: &[&str] =
     &["statement_block", "class_body", "switch_body", "else_clause", "catch_clause", "finally_clause", "decorator"];
 const ITEMS: Items = Items { meaning, label, is_flipped };
+
+static FIXES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::parse(include_str!("fixes.txt")));
 
 struct Undo<'a> {
     /// The names that all of the new file can use.
@@ -146,7 +150,8 @@ impl Undo<'_> {
             _ => {}
         }
         // No other operator applies to `null`.
-        if (in_call || is_nullish(new) || names_another(old, new)) && !are(&["true", "false"]) {
+        let is_fix = FIXES.explain(old.text(), new.text()) || now_waits(old, new);
+        if (in_call || is_nullish(new) || names_another(old, new) || is_fix) && !are(&["true", "false"]) {
             self.revert(old, new);
         }
     }
@@ -268,6 +273,12 @@ impl Undo<'_> {
         let text = if fits { old.text().to_owned() } else { format!("({})", old.text()) };
         self.found.push(replace(Operator::UndoEdit, new, &text));
     }
+}
+
+/// A statement that has gained its `await`, which no other operator drops.
+fn now_waits(old: Node, new: Node) -> bool {
+    let is_statement = new.kind() == "await_expression" && new.within(&["expression_statement"]).is_some();
+    is_statement && new.first().is_some_and(|awaited| same(old, awaited))
 }
 
 fn same(a: Node, b: Node) -> bool {

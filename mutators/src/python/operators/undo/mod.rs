@@ -7,6 +7,7 @@ mod types;
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use self::respellings::respells;
 use super::replace;
@@ -17,6 +18,7 @@ use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::python::meaning::{meaning, significant_parts};
 use crate::python::shapes::{NUMBERS, STRINGS, SUITES, enclosing_function, is_label, last_name, unparenthesized};
+use crate::rewrites::Rewrites;
 use crate::syntax::Node;
 use crate::undoing::{self, ItemEdit, Items};
 
@@ -59,6 +61,8 @@ const BUILTINS: &str = "NotImplemented StopIteration abs all any bool bytearray 
 /// How the names of the built-in exceptions end. An imported one that is gone only makes a mutant easy to catch.
 const EXCEPTIONS: &[&str] = &["Error", "Exception"];
 const ITEMS: Items = Items { meaning, label, is_flipped };
+
+static FIXES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::parse(include_str!("fixes.txt")));
 
 struct Undo<'a> {
     /// The words of the new file. Old text that needs another name could only raise `NameError`.
@@ -124,8 +128,8 @@ impl Undo<'_> {
             }
         }
         // No other operator applies to `None`, nor to the `NotImplemented` of `__eq__`.
-        if (in_call || new.kind() == "none" || declines_equality(new) || names_another(old, new))
-            && !(old.is(&["true", "false"]) && new.is(&["true", "false"]))
+        let is_fix = new.kind() == "none" || declines_equality(new) || FIXES.explain(old.text(), new.text());
+        if (in_call || is_fix || names_another(old, new)) && !(old.is(&["true", "false"]) && new.is(&["true", "false"]))
         {
             self.revert(old, new);
         }

@@ -35,10 +35,12 @@ pub(crate) struct Request {
     pub watch: bool,
     pub more: bool,
     narrow: bool,
+    /// Whether the switches that are off are to be compiled away.
+    lean: bool,
 }
 
 impl Request {
-    pub fn new(run: &Run, start: Start) -> Self {
+    pub fn new(run: &Run, start: Start, lean: bool) -> Self {
         Self {
             start,
             switches: if let Code::Switched(switches) = run.code { switches.to_vec() } else { Vec::new() },
@@ -48,6 +50,7 @@ impl Request {
             watch: run.watch,
             more: run.open_ended,
             narrow: run.narrow && !run.open_ended,
+            lean,
         }
     }
 }
@@ -92,6 +95,8 @@ pub(crate) enum Event {
     /// A loop is being counted, so the clock can wait.
     Busy,
     Endless,
+    /// A loop is so long that the run ends here, to be made again with [`Request::lean`].
+    Again,
     /// Every thread waits for another, so the run is ended before its limit.
     Stuck,
     Done {

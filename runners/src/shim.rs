@@ -68,6 +68,36 @@ impl ShimSession {
             _ => Start::Fresh,
         }
     }
+
+    /// `None` where the shim asks for a lean run instead.
+    fn attempt(
+        &mut self,
+        copy: &mut Copy,
+        run: &Run,
+        observer: &mut dyn Observer,
+        stop: &Stop,
+        lean: bool,
+    ) -> Result<Option<Outcome>> {
+        copy.reset(run.code)?;
+        let start = self.start_for(run);
+        let request = Request::new(run, start, lean);
+        let Some(server) = self.server.as_mut().filter(|_| start != Start::Fresh) else {
+            let outcome = follow(&mut self.spawn(Some(request))?, run, observer, stop, false);
+            switch_off(&self.switch_file);
+            return Ok(outcome?.0);
+        };
+        server.process.send(&request)?;
+        let followed = follow(&mut server.process, run, observer, stop, true);
+        switch_off(&self.switch_file);
+        match &followed {
+            Ok((_, true)) => server.process.end_wards_except(&server.wards),
+            _ => {
+                server.tidy = false;
+                self.server = None;
+            }
+        }
+        Ok(followed?.0.map(|outcome| Outcome { start, ..outcome }))
+    }
 }
 
 impl Session for ShimSession {
@@ -100,25 +130,10 @@ impl Session for ShimSession {
         if wants_server && self.server.is_none() && !self.only_fresh {
             self.only_fresh = self.collect(copy, stop)?.is_err() || self.only_fresh;
         }
-        copy.reset(run.code)?;
-        let start = self.start_for(run);
-        let request = Request::new(run, start);
-        let Some(server) = self.server.as_mut().filter(|_| start != Start::Fresh) else {
-            let outcome = follow(&mut self.spawn(Some(request))?, run, observer, stop, false);
-            switch_off(&self.switch_file);
-            return Ok(outcome?.0);
-        };
-        server.process.send(&request)?;
-        let followed = follow(&mut server.process, run, observer, stop, true);
-        switch_off(&self.switch_file);
-        match &followed {
-            Ok((_, true)) => server.process.end_wards_except(&server.wards),
-            _ => {
-                server.tidy = false;
-                self.server = None;
-            }
+        match self.attempt(copy, run, observer, stop, false)? {
+            Some(outcome) => Ok(outcome),
+            None => self.attempt(copy, run, observer, stop, true)?.context("the shim gave up a lean run"),
         }
-        Ok(Outcome { start, ..followed?.0 })
     }
 }
 
@@ -137,9 +152,9 @@ fn follow(
     observer: &mut dyn Observer,
     stop: &Stop,
     forked: bool,
-) -> Result<(Outcome, bool)> {
+) -> Result<(Option<Outcome>, bool)> {
     let mut outcome = Outcome::pending();
-    let (mut leader, mut done, mut cause) = (None, None, None);
+    let (mut leader, mut done, mut cause, mut again) = (None, None, None, false);
     let (mut since, mut retrying, mut given) = (Instant::now(), false, run.tests.len());
     let (code, alive) = loop {
         let limit = match cause {
@@ -185,6 +200,7 @@ fn follow(
             }
             Event::Busy => since = Instant::now(),
             Event::Endless => (cause, since) = (cause.or(Some(Ending::Endless)), Instant::now()),
+            Event::Again => again = true,
             Event::Stuck => (cause, since) = (cause.or(Some(Ending::Overran)), Instant::now()),
             Event::Done { failed, hits, shares } => {
                 (done, outcome.shares) = (Some(failed), shares);
@@ -205,5 +221,5 @@ fn follow(
         _ => Ending::Crashed,
     });
     (outcome.peak_memory, outcome.output) = (process.peak_memory, process.take_output());
-    Ok((outcome, alive))
+    Ok(((!again).then_some(outcome), alive))
 }

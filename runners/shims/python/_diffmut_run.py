@@ -104,7 +104,7 @@ class Run:
         self.outcome, self.detail, self.stopped = "passed", "", False
         self.hits: list[int] = []
         self.shared_hits: list[int] = []
-        self.shared_seconds = 0.0
+        self.shared_seconds, self.started = 0.0, posix.times().elapsed
         self._switch(request["switches"], request["watch"])
         board.tell = self.send
         self.send("started", pid=self.pid)
@@ -119,6 +119,12 @@ class Run:
         if posix.getpid() != self.pid:
             posix._exit(0)
         self.channel.send({"event": event, **fields})
+
+    def _ask_for_lean_run(self, seconds_left: float) -> None:
+        """A function that is running cannot be given other code, so the run starts again, if that is sooner."""
+        if not self.stopped and seconds_left > 3 * (posix.times().elapsed - self.started):
+            self.send("again")
+            posix._exit(70)
 
     def skip(self) -> None:
         self.outcome = "skipped" if self.outcome == "passed" else self.outcome
@@ -143,6 +149,12 @@ class Run:
         self.send("loaded", hits=self.reports.take())
         queue: deque[list[Item]] = deque(map(suite.items, self.request["tests"]))
         more = self.request["more"]
+        if self.request["lean"]:
+            from _diffmut_lean import fold_switches
+
+            fold_switches(board.active)
+        elif len(board.active) == 1:
+            board.on_long_loop = self._ask_for_lean_run
         while queue and not self.stopped:
             items = queue.popleft()
             if more and not queue:

@@ -106,6 +106,8 @@ class Switchboard(dict):  # type: ignore[type-arg]
         self.budget = UNLIMITED
         self.runs_tests = self.reporting = False
         self.before_first_report: Callable[[], None] | None = None
+        # Hears, after a twentieth of the budget, how many seconds the rest would take.
+        self.on_long_loop: Callable[[float], None] = lambda _seconds: None
         self.tell: Callable[[str], None] = lambda _event: None
         self.helpers = builtins._diffmut_do_ = Helpers()  # type: ignore[attr-defined]
         self.restart_count()
@@ -182,7 +184,7 @@ class _Stretches:
     """The rounds that a budget allows. No generator, since threads may ask at once."""
 
     def __init__(self, board: Switchboard) -> None:
-        self.board, self.count = board, itertools.count()
+        self.board, self.count, self.since = board, itertools.count(), 0.0
 
     def __iter__(self) -> "_Stretches":
         return self
@@ -197,8 +199,12 @@ class _Stretches:
 
         board.helpers.witness = Witness()
         board._report(board.reporting and stretch == 1)
+        now = posix.times().elapsed
         if board.runs_tests:
             board.tell("busy")
+            if stretch == board.budget // _STRETCH // 20 + 1:
+                board.on_long_loop((now - self.since) * (board.budget // _STRETCH - stretch))
+        self.since = now
         return itertools.chain(itertools.repeat(False, _LOOKED_AT), itertools.repeat(True, _STRETCH))
 
 

@@ -28,6 +28,7 @@ const SHIMS: &[(&str, &str)] = shims![
     "_diffmut_django.py",
     "_diffmut_fork.py",
     "_diffmut_hypothesis.py",
+    "_diffmut_lean.py",
     "_diffmut_loops.py",
     "_diffmut_pytest.py",
     "_diffmut_run.py",

@@ -26,6 +26,7 @@ pub mod references;
 mod rewrites;
 mod rules;
 mod rust;
+mod slips;
 mod source;
 mod switchboard;
 mod syntax;

@@ -10,7 +10,7 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
-use support::change;
+use support::{change, variable_trades};
 
 const CONSTRUCTS: &str = include_str!("../../corpus/syntax/constructs.py");
 
@@ -56,6 +56,17 @@ fn every_construct_agrees_with_either_line_ending() {
     let cases = [("unix", CONSTRUCTS), ("windows", &windows)].map(|(name, text)| case(name, &change("", text), 1));
     assert!(cases[0]["mutants"].as_array().unwrap().len() > 100);
     assert_eq!(faults(cases.into_iter()), "");
+}
+
+#[test]
+fn a_variable_goes_back_only_where_it_is_a_value() {
+    let code = "traded = a, b, c, d, e\ndef f(a, *b, c=a):\n    global d, e\n    del a, (b, [c])\n    a, [b, *c] = a[b].c = d, e\n    \
+        with a as (b, c), d as e: a += (b := c)\n    for a, b in c: g(a=b, *c, **d)\n    a: b = lambda c, d=e: [a for b in c]\n    \
+        try: import a as b\n    except c as d: raise a from b\n    @a\n    class b(c, d=e): pass\n    \
+        match a:\n        case b(c=d) as e if a: f'{a!r:{b}}'";
+    let trades = variable_trades("m.py", code);
+    assert!(trades.iter().filter(|it| it.mutants.iter().any(|m| m.operator == Operator::UndoEdit)).count() > 15);
+    assert_eq!(faults(trades.iter().map(|analysis| case("trade", analysis, 1))), "");
 }
 
 #[test]

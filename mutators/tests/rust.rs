@@ -38,6 +38,14 @@ fn each_construct_gets_its_mutant() {
             "fn f() { let a = if let A = b { C } else { D }; }",
             "empty-value: { D } => { if true { panic!() } { D } }",
         ),
+        ("fn f(a: u8, b: u8) -> u8 { 2 * a }", "fn f(a: u8, b: u8) -> u8 { 2 * b }", "undo-edit: 2 * b => 2 * a"),
+        (
+            "fn f(a: u8, b: u8) { for _ in 0..a {} }",
+            "fn f(a: u8, b: u8) { for _ in 0..b {} }",
+            "undo-edit: 0..b => 0..a",
+        ),
+        ("fn f() { c = a.len() - b; }", "fn f() { c = b - a.len(); }", "undo-edit: b - a.len() => a.len() - b"),
+        ("fn f() -> P { (a, b) }", "fn f() -> P { (b, a) }", "undo-edit: (b, a) => (a, b)"),
         ("fn f() { g(a, b); }", "fn f() { g(b, a); }", "undo-edit: g(b, a) => g(a, b)"),
         (
             "fn f() { let a = b.len(); }",
@@ -96,6 +104,18 @@ fn noise_and_test_code_get_none() {
         assert_eq!(described(&change("", code)), Vec::<String>::new(), "{code}");
     }
     assert!(!described(&change("", "#[cfg(not(test))] fn f() { login(1); }")).is_empty());
+}
+
+#[test]
+fn a_new_name_or_an_order_that_cannot_show_is_not_undone() {
+    for (old, new) in [
+        ("fn f(a: u8) -> u8 { a }\nfn g(a: u8, b: u8) {}", "fn f(b: u8) -> u8 { b }\nfn g(a: u8, b: u8) {}"),
+        ("fn f() -> u8 { a + b }", "fn f() -> u8 { b + a }"),
+        ("fn f() -> S { S { a, b } }", "fn f() -> S { S { b, a } }"),
+    ] {
+        let found = described(&change(old, new));
+        assert!(found.iter().all(|mutant| !mutant.starts_with("undo")), "{new}: {found:?}");
+    }
 }
 
 #[test]

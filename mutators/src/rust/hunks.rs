@@ -5,6 +5,7 @@ use std::ops::Range;
 use similar::DiffTag;
 
 use crate::outline::{Token, Unit};
+use crate::slips::has_order;
 
 pub(super) fn is_name(token: &Token) -> bool {
     token.text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_') && !is_text(token)
@@ -36,22 +37,40 @@ pub(super) fn is_joined_by(sign: &str, part: &[Token]) -> bool {
 
 /// Whether `part` is whole items of a list in square brackets, at this index of the unit.
 pub(super) fn is_item(part: &[Token], unit: &Unit, at: usize) -> bool {
+    is_joined_by(",", part) && bracket_around(unit, at) == Some("[")
+}
+
+pub(super) fn bracket_around(unit: &Unit, at: usize) -> Option<&str> {
     let mut depth = 0;
     let open = unit.tokens[..at].iter().rev().find(|token| {
         depth += i32::from(matches!(&*token.text, ")" | "]")) - i32::from(matches!(&*token.text, "(" | "["));
         depth < 0
     });
-    is_joined_by(",", part) && open.is_some_and(|bracket| bracket.text == "[")
+    open.map(|bracket| &*bracket.text)
 }
 
-/// Whether arguments only changed places.
+/// Whether this token of the unit is a value's own name: no keyword, member, path, label or callee.
+pub(super) fn is_variable(unit: &Unit, at: usize) -> bool {
+    let word = |at: usize| unit.tokens.get(at).map_or("", |token| &token.text);
+    let is_member = at > 0 && word(at - 1) == "." && (at < 2 || word(at - 2) != ".");
+    (word(at) == "self" || syn::parse_str::<syn::Ident>(word(at)).is_ok())
+        && !is_member
+        && !is_path(unit, at)
+        && !["(", "!", ":"].contains(&word(at + 1)) | (word(at + 1) == "!" && word(at + 2) == "=")
+}
+
+/// Whether arguments, or the operands of one sign that minds their order, only changed places.
 pub(super) fn is_reordered(old: &[Token], new: &[Token]) -> bool {
     let sorted = |tokens: &[Token]| {
         let mut words: Vec<_> = tokens.iter().map(|token| token.text.clone()).collect();
         words.sort_unstable();
         words
     };
-    new.iter().any(|token| token.text == ",") && new.iter().all(|token| token.text != "(") && sorted(old) == sorted(new)
+    let has = |sign: &str| new.iter().any(|token| token.text == sign);
+    let marks = new.iter().map(|token| &*token.text).filter(|word| word.len() == 1 && "+-*/%<>=!&|^,".contains(word));
+    // Only numbers are added in either order.
+    let is_ordered = || !has("+") && has_order(&marks.collect::<String>(), true);
+    ((has(",") && !has("(")) || is_ordered()) && sorted(old) == sorted(new)
 }
 
 pub(super) type Hunk = (DiffTag, Range<usize>, Range<usize>);

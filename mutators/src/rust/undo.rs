@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::hunks::{
-    has_one_more_word, is_item, is_joined_by, is_name, is_path, is_reordered, is_text, literal_type, methods, place,
-    reordering,
+    bracket_around, has_one_more_word, is_item, is_joined_by, is_name, is_path, is_reordered, is_text, is_variable,
+    literal_type, methods, place, reordering,
 };
 use super::placer::on_one_line;
 use super::walk::Walk;
@@ -18,6 +18,7 @@ use crate::operator::Operator;
 use crate::outline::{Token, Unit, UnitIndex};
 use crate::placement::{Place, SWITCH, Wrap, contains};
 use crate::rewrites::Rewrites;
+use crate::slips::Uses;
 use crate::undoing::{units, words};
 
 /// With more hunks a statement was rewritten, and one hunk alone would hardly compile.
@@ -50,7 +51,7 @@ impl Walk<'_> {
 
     pub(super) fn undo(&mut self, old: &Parsed, new: &Parsed) {
         let (before, after) = (UnitIndex::new(&old.outline), UnitIndex::new(&new.outline));
-        let (words, mut settled) = (words(new, ""), HashSet::new());
+        let (words, uses, mut settled) = (words(new, ""), Uses::new(old, new), HashSet::new());
         let resolves = |tokens: &[Token], at: usize| {
             !is_name(&tokens[at]) || words.contains(&*tokens[at].text) || (at > 0 && tokens[at - 1].text == ".")
         };
@@ -80,13 +81,20 @@ impl Walk<'_> {
             for (_, removed, added) in
                 hunks.into_iter().filter(|(_, removed, _)| few && removed.clone().all(|at| resolves(&was.tokens, at)))
             {
+                let trades_variable = (removed.len(), added.len()) == (1, 1)
+                    && is_variable(was, removed.start)
+                    && is_variable(is, added.start)
+                    && uses.trades_variable(
+                        (&was.tokens[removed.start].text, old_range.start),
+                        (&is.tokens[added.start].text, new_range.start),
+                    );
                 let removed = &was.tokens[removed];
                 let text = removed
                     .first()
                     .zip(removed.last())
                     .map_or("", |(a, b)| &old.source.text[a.range.start..b.range.end]);
                 let still_exists = removed.iter().all(|token| words.contains(&*token.text));
-                self.revert_outside_calls(removed, text, is, added.clone(), still_exists)
+                self.revert_outside_calls(removed, text, is, added.clone(), still_exists, trades_variable)
                     .unwrap_or_else(|| self.revert(removed, text, is, added));
             }
             settled.extend((self.found.len() > earlier).then_some(new_range.start));
@@ -116,7 +124,7 @@ impl Walk<'_> {
         }
     }
 
-    /// An edited pattern, list or name of a member. `None` leaves the edit to the call around it.
+    /// An edited pattern, list, order, variable or name of a member. `None` leaves the edit to the call around it.
     fn revert_outside_calls(
         &mut self,
         removed: &[Token],
@@ -124,6 +132,7 @@ impl Walk<'_> {
         unit: &Unit,
         added: Range<usize>,
         still_exists: bool,
+        trades_variable: bool,
     ) -> Option<()> {
         let (tokens, (edit, focus)) = (&unit.tokens[added.clone()], place(unit, &added)?);
         let around = |places: &[Range<usize>]| {
@@ -137,6 +146,8 @@ impl Walk<'_> {
         let is_member = matches!((removed, tokens), ([was], [is]) if is_name(was) && is_name(is))
             && still_exists
             && matches!(&unit.tokens[..added.start], [.., mark] if mark.text == "." || mark.text == ":" && is_path(unit, added.start));
+        let is_swap = is_reordered(removed, tokens)
+            && (tokens.iter().all(|token| token.text != ",") || bracket_around(unit, added.start).is_some());
         let lone = [removed, tokens].into_iter().find(|part| part.len() == removed.len() + tokens.len());
         let is_plain = if around(&self.undoable.patterns).is_some() {
             let is_literal = |token: &Token| is_text(token) || token.text.starts_with(|it: char| it.is_ascii_digit());
@@ -144,7 +155,7 @@ impl Walk<'_> {
             is_member || is_value || lone.is_some_and(|part| is_joined_by("|", part))
         } else if around(&self.undoable.calls).is_some() {
             return None;
-        } else if let Some(site) = around(&self.undoable.values).filter(|_| is_member) {
+        } else if let Some(site) = around(&self.undoable.values).filter(|_| is_member || trades_variable || is_swap) {
             let text = self.text_with(&site, &edit, old_text);
             self.replace(Operator::UndoEdit, site, text, None).focus = focus;
             return Some(());

@@ -227,7 +227,12 @@ impl Visit<'_> for Walk<'_> {
         let Undoable { calls, values, patterns } = &mut self.undoable;
         match expression {
             Expr::Call(_) | Expr::MethodCall(_) | Expr::Lit(_) => calls.push(range.clone()),
-            Expr::Binary(_) | Expr::Struct(_) | Expr::Assign(_) if !binds(expression) => values.push(range.clone()),
+            Expr::Binary(_) | Expr::Range(_) | Expr::Struct(_) | Expr::Assign(_) if !binds(expression) => {
+                values.push(range.clone())
+            }
+            Expr::If(syn::ExprIf { cond, .. }) | Expr::While(syn::ExprWhile { cond, .. }) if !binds(cond) => {
+                values.push(span(cond))
+            }
             Expr::Let(test) => patterns.push(span(&test.pat)),
             Expr::Match(choice) => patterns.extend(choice.arms.iter().map(|arm| match &arm.pat {
                 syn::Pat::Guard(guarded) => span(&guarded.pat),

@@ -10,7 +10,7 @@ use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
 use crate::grammar::GAPS;
-use crate::support::change_in;
+use crate::support::{change_in, variable_trades};
 use crate::undo::{EDITS, edit};
 
 const CONSTRUCTS: [(&str, &str); 2] = [
@@ -89,6 +89,17 @@ fn every_construct_agrees_with_either_line_ending() {
     }
     cases.extend(EDITS.iter().map(|(old, new, _)| case(&format!("{new}.jsx"), &edit(old, new), 1, false)));
     assert_agree(cases);
+}
+
+#[test]
+fn a_variable_goes_back_only_where_it_is_a_value() {
+    let code = "var traded = [a, b, c, d, e]\nimport a, { b as c } from 'm'\nfunction f(d, { e = a }, ...b) {\n  [a, { b: c, ...d }] = a[b].c = d\n  \
+        for (a of b) a += delete c.d ? new d(e) : typeof a\n  try { (a)++; (b) = c`${d}` } catch (e) { throw a }\n  \
+        c: for (const a in b) break c\n  return [<a.b c={d} {...e} />, { a, [b]: c }, (a) => b, class a extends b { [c] = d }]\n}\n\
+        export { a as b, c }\nexport default a;";
+    let trades = variable_trades("m.jsx", code);
+    assert!(trades.iter().filter(|it| it.mutants.iter().any(|m| m.replacement == "traded")).count() > 15);
+    assert_agree(trades.iter().map(|analysis| case("trade.jsx", analysis, 1, false)));
 }
 
 /// The analysis, or the case for a file that we refuse.

@@ -18,6 +18,12 @@ pub fn described(analysis: &Analysis) -> Vec<String> {
     live.map(|m| format!("{}: {} => {}", m.operator.name(), &text[m.range.clone()], m.replacement)).collect()
 }
 
+/// For each use of the names `a` to `e`, the change that put it in the place of the variable `traded`.
+pub fn variable_trades(path: &str, code: &str) -> Vec<Analysis> {
+    let old = |name: regex::Match| [&code[..name.start()], "traded", &code[name.end()..]].concat();
+    regex::Regex::new(r"\b[a-e]\b").unwrap().find_iter(code).map(|name| change_in(path, &old(name), code)).collect()
+}
+
 pub fn mutated_lines(analysis: &Analysis) -> Vec<usize> {
     let mut lines: Vec<_> = analysis.mutants.iter().filter(|m| m.waiver.is_none()).map(|m| m.line).collect();
     lines.dedup();

@@ -17,12 +17,13 @@ use crate::javascript::definitions::definition;
 use crate::javascript::meaning::{meaning, significant_parts};
 use crate::javascript::shapes::{
     CALLS, CLASSES, ELEMENTS, FUNCTIONS, STRINGS, arguments, bare, binding, callee, enclosing_function, is_nullish,
-    last_name, operator, receiver,
+    is_tested, last_name, operator, receiver,
 };
 use crate::language::Parsed;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::rewrites::Rewrites;
+use crate::slips::{Uses, rearrangement};
 use crate::syntax::Node;
 use crate::undoing::{self, ItemEdit, Items};
 
@@ -72,11 +73,13 @@ struct Undo<'a> {
     /// The names that all of the new file can use.
     shared: HashSet<&'a str>,
     assigned: HashSet<&'a str>,
+    uses: Uses<'a>,
     found: Vec<Candidate>,
 }
 
 pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
-    let mut undo = Undo { shared: shared_names(new), assigned: undoing::assigned(new, changes, 1), found: Vec::new() };
+    let (shared, assigned) = (shared_names(new), undoing::assigned(new, changes, 1));
+    let mut undo = Undo { shared, assigned, uses: Uses::new(old, new), found: Vec::new() };
     for (before, after) in &changes.edits {
         let (before, after) = (statement_at(old, before), statement_at(new, after));
         undo.align_statements(before, after);
@@ -132,6 +135,9 @@ impl Undo<'_> {
         if wraps(old, new) || wraps(new, old) || are(STRINGS) || are(&["regex"]) || keeps_falsy_values(old, new) {
             return self.revert(old, new);
         }
+        if let Some(shows) = is_value(new).then(|| rearrangement(old, new, meaning, is_tested(new))).flatten() {
+            return shows.then(|| self.revert(old, new)).unwrap_or(());
+        }
         match new.kind() {
             "lexical_declaration" | "variable_declaration" => return self.align_declarations(old, new),
             _ if are(ELEMENTS) => return self.align_elements(old, new),
@@ -142,6 +148,9 @@ impl Undo<'_> {
             "array" | "object" => return self.align_items(old, new, in_call),
             "member_expression" if old.field_text("property") == new.field_text("property") => {
                 return old.first().zip(new.first()).map_or((), |(old, new)| self.align(old, new, in_call));
+            }
+            "identifier" if self.uses.trades_variable((old.text(), old.start()), (new.text(), new.start())) => {
+                return self.revert(old, new);
             }
             "identifier" | "member_expression" => {}
             // The operator for constants tests a changed constant.
@@ -255,7 +264,6 @@ impl Undo<'_> {
     }
 
     fn revert(&mut self, old: Node, new: Node) {
-        let is_value = |node: Node| node.is(ATOMS) || node.is(COMPOUNDS);
         if !is_value(old)
             || !is_value(new)
             || is_stored(new)
@@ -279,6 +287,10 @@ impl Undo<'_> {
 fn now_waits(old: Node, new: Node) -> bool {
     let is_statement = new.kind() == "await_expression" && new.within(&["expression_statement"]).is_some();
     is_statement && new.first().is_some_and(|awaited| same(old, awaited))
+}
+
+fn is_value(node: Node) -> bool {
+    node.is(ATOMS) || node.is(COMPOUNDS)
 }
 
 fn same(a: Node, b: Node) -> bool {

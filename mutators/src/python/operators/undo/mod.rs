@@ -17,8 +17,12 @@ use crate::language::Parsed;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::python::meaning::{meaning, significant_parts};
-use crate::python::shapes::{NUMBERS, STRINGS, SUITES, enclosing_function, is_label, last_name, unparenthesized};
+use crate::python::shapes::{
+    NUMBERS, STRINGS, SUITES, argument_of, calls, enclosing_function, is_label, is_tested, last_name, root_name,
+    unparenthesized,
+};
 use crate::rewrites::Rewrites;
+use crate::slips::{Uses, rearrangement};
 use crate::syntax::Node;
 use crate::undoing::{self, ItemEdit, Items};
 
@@ -54,6 +58,7 @@ const COMPOUNDS: &[&str] = &[
     "lambda",
     "comparison_operator",
     "conditional_expression",
+    "expression_list",
 ];
 const BUILTINS: &str = "NotImplemented StopIteration abs all any bool bytearray bytes callable chr complex dict divmod \
     enumerate filter float format frozenset getattr hasattr hash id int isinstance issubclass iter len list map max min \
@@ -69,12 +74,13 @@ struct Undo<'a> {
     words: HashSet<&'a str>,
     /// Names that the change assigns. The operators on those assignments test an edit that only starts to use one.
     assigned: HashSet<&'a str>,
+    uses: Uses<'a>,
     found: Vec<Candidate>,
 }
 
 pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
     let (words, assigned) = (undoing::words(new, BUILTINS), undoing::assigned(new, changes, 0));
-    let mut undo = Undo { words, assigned, found: Vec::new() };
+    let mut undo = Undo { words, assigned, uses: Uses::new(old, new), found: Vec::new() };
     for (before, after) in &changes.edits {
         let (before, after) = (Node::at(old, before), Node::at(new, after));
         undo.align(before, after, false);
@@ -106,6 +112,9 @@ impl Undo<'_> {
         if wraps(old, new) || wraps(new, old) || (old.is(STRINGS) && new.is(STRINGS)) {
             return self.revert(old, new);
         }
+        if let Some(shows) = is_value(new).then(|| rearrangement(old, new, meaning, is_tested(new))).flatten() {
+            return shows.then(|| self.revert(old, new)).unwrap_or(());
+        }
         match new.kind() {
             _ if old.kind() != new.kind() => {}
             "call" => return self.align_calls(old, new, in_call),
@@ -115,6 +124,8 @@ impl Undo<'_> {
             "class_definition" => return self.revert_bases(old, new).unwrap_or(()),
             "case_clause" if self.revert_pattern(old, new).is_some() => return,
             "comparison_operator" if widens(old, new) => return self.revert(old, new),
+            "subscript" if bounds(old) != bounds(new) => return self.revert(old, new),
+            "identifier" | "attribute" if self.trades_variable(old, new) => return self.revert(old, new),
             "identifier" | "attribute" => {}
             // The operator for constants tests a changed constant.
             _ if new.is(NUMBERS) => return,
@@ -133,6 +144,13 @@ impl Undo<'_> {
         {
             self.revert(old, new);
         }
+    }
+
+    /// Also where both have the same attribute taken from them.
+    fn trades_variable(&self, old: Node, new: Node) -> bool {
+        let [was, is] = [old, new].map(|node| root_name(node));
+        let rests_agree = old.text().strip_prefix(was) == new.text().strip_prefix(is);
+        rests_agree && self.uses.trades_variable((was, old.start()), (is, new.start()))
     }
 
     fn align_calls(&mut self, old: Node, new: Node, in_call: bool) {
@@ -157,7 +175,7 @@ impl Undo<'_> {
     fn align_items(&mut self, old: Node, new: Node, in_call: bool) {
         let (before, after) = (old.children(), new.children());
         let ordered = new.is(&["list", "tuple"]) || after.iter().any(|item| label(*item).is_none());
-        for edit in ITEMS.edits(&before, &after, ordered && new.kind() != "set") {
+        for edit in ITEMS.edits(&before, &after, ordered && !is_only_searched(new)) {
             match edit {
                 ItemEdit::Became(old, new) => self.align(old, new, in_call),
                 ItemEdit::Replaced(indices, old) => self.revert_items(new, indices, &old),
@@ -184,10 +202,10 @@ impl Undo<'_> {
     }
 
     fn revert(&mut self, old: Node, new: Node) {
-        let is_value = |node: Node| node.is(ATOMS) || node.is(COMPOUNDS);
         // A call's own parentheses may be a generator's, and a name may be a target and no value.
         let is_arguments = new.within(&["call"]).is_some_and(|call| call.field("arguments") == Some(new));
-        let is_target = new.is(&["identifier", "attribute", "subscript", "tuple", "list"]) && is_stored(new);
+        let is_target =
+            new.is(&["identifier", "attribute", "subscript", "tuple", "list", "expression_list"]) && is_stored(new);
         if !is_value(old) || !is_value(new) || is_arguments || is_target || !self.still_resolves(old, new) {
             return;
         }
@@ -209,6 +227,10 @@ impl Undo<'_> {
         let in_braces = place.lineage().any(|outer| outer.kind() == "interpolation");
         !old.any(&unknown) && !old.holds(&["yield", "await", "named_expression"]) && !in_braces
     }
+}
+
+fn is_value(node: Node) -> bool {
+    node.is(ATOMS) || node.is(COMPOUNDS)
 }
 
 fn same(a: Node, b: Node) -> bool {
@@ -235,12 +257,29 @@ fn widens(old: Node, new: Node) -> bool {
     operator.is(&["==", "!=", "is", "is not"]) && new_operator.is(&["in", "not in"]) && several && same(left, new_left)
 }
 
+/// Which bounds a subscript's slice has.
+fn bounds(subscript: Node) -> Option<Vec<bool>> {
+    let slice = subscript.field("subscript").filter(|index| index.kind() == "slice")?;
+    let is_given = |part: &Node| part.is_named() && !matches!(part.text(), "0" | "None");
+    Some(slice.parts().split(|part| part.kind() == ":").map(|bound| bound.iter().any(is_given)).collect())
+}
+
 /// Whether a name now points at something else. A local variable's new name is more often a refactoring.
 fn names_another(old: Node, new: Node) -> bool {
     let names = [old, new].iter().all(|node| node.is(&["identifier", "attribute"]));
     let siblings = || old.field("object").zip(new.field("object")).is_some_and(|(a, b)| same(a, b));
     let declared = || enclosing_function(new).is_none() && !new.lineage().any(|outer| outer.kind() == "lambda");
     names && last_name(old).trim_matches('_') != last_name(new).trim_matches('_') && (siblings() || declared())
+}
+
+/// A set, or the tuple of `x in (a, b)`, `isinstance(x, (A, B))` or `except (A, B)`.
+fn is_only_searched(list: Node) -> bool {
+    let follows_in =
+        |test: Node| test.parts().iter().any(|part| part.is(&["in", "not in"])) && test.end() == list.end();
+    list.kind() == "set"
+        || list.within(&["comparison_operator"]).is_some_and(follows_in)
+        || argument_of(list).is_some_and(|call| calls(call, &["isinstance", "issubclass", "startswith", "endswith"]))
+        || list.lineage().nth(1).into_iter().chain(list.lineage().nth(2)).any(|it| it.kind() == "except_clause")
 }
 
 /// The keyword or key by which an item goes.
@@ -258,6 +297,9 @@ fn is_stored(node: Node) -> bool {
     (binds && parent.field("left") == Some(node))
         || parent.field("name") == Some(node)
         || parent.is(&["pattern_list", "tuple_pattern", "list_pattern", "as_pattern_target", "delete_statement"])
+        || (parent.is(&["tuple", "list", "expression_list", "parenthesized_expression", "list_splat"])
+            && is_stored(parent))
+        || parent.is(&["global_statement", "nonlocal_statement"])
         || parent.is(&["lambda_parameters", "parameters", "list_splat_pattern", "dictionary_splat_pattern"])
 }
 

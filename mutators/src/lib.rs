@@ -12,6 +12,7 @@ mod chains;
 mod changes;
 mod confinement;
 mod conventions;
+mod derivation;
 mod javascript;
 mod language;
 mod matching;

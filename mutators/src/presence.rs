@@ -14,6 +14,7 @@ const NEEDS_SET: &[&str] = &[
     r"@ == Some\([^()]*\)",
 ];
 const NEEDS_FILLED: &[&str] = &[
+    "@",
     r#"@ ===? (?:['"][a-zA-Z][^'"]*['"]|[1-9][0-9]*)"#,
     "@ instanceof [A-Za-z.]+",
     r"Array\.isArray\(@\)",

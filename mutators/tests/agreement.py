@@ -75,6 +75,10 @@ class Resolve(ast.NodeTransformer):
         return ast.AugAssign(node.targets[0], UPDATES[name](), node.value.args[1]) if name in UPDATES else node
 
     def visit_If(self, node):
+        is_guard = isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And)
+        if is_guard and (active := self.switch(node.test.values[0])) is not None:
+            node.test = node.test.values[1]
+            return self.generic_visit(node) if active else None
         if self.switch(node.test) is None:
             return self.generic_visit(node)
         if self.switch(node.test):

@@ -70,6 +70,14 @@ fn a_variable_goes_back_only_where_it_is_a_value() {
 }
 
 #[test]
+fn a_guard_comes_back_before_a_statement_that_can_be_dropped() {
+    let analysis = change("def f(a):\n    if a: return 1\n    g(a, 1)\n", "def f(a):\n    g(a, 2)\n");
+    let operators: Vec<_> = analysis.mutants.iter().map(|mutant| mutant.operator).collect();
+    assert!(operators.contains(&Operator::RestoreGuard) && operators.contains(&Operator::DropStatement));
+    assert_eq!(faults([case("guard", &analysis, 1)].into_iter()), "");
+}
+
+#[test]
 fn statements_keep_their_lines() {
     let analysis = change("", CONSTRUCTS);
     let instrumented = analysis.instrument(
@@ -117,22 +125,29 @@ fn generated_programs_agree() {
         .prop_map(|(form, expression)| format!("async def f():\n    {}\n", form.replacen('_', &expression, 1)));
     let mut runner = TestRunner::deterministic();
     let programs: Vec<_> = (0..300).map(|_| program.new_tree(&mut runner).unwrap().current()).collect();
-    let cases: Vec<_> = programs.iter().filter_map(|text| Some(case(text, &whole(text.as_bytes())?, 1))).collect();
+    let cases: Vec<_> = programs.iter().filter_map(|text| Some(case(text, &read(None, text.as_bytes())?, 1))).collect();
     assert!(cases.len() > 250);
     assert_eq!(faults(cases.into_iter()), "");
 }
 
-fn whole(bytes: &[u8]) -> Option<Analysis> {
-    analyse(&[FileChange { path: "m.py", language: Language::Python, old: None, new: Some(bytes) }]).remove(0)?.ok()
+fn read(old: Option<&[u8]>, new: &[u8]) -> Option<Analysis> {
+    analyse(&[FileChange { path: "m.py", language: Language::Python, old, new: Some(new) }]).remove(0)?.ok()
 }
 
+/// Each line of the file that `AGREEMENT_FILES` names has a path and, after a tab, any earlier version's.
 #[test]
-#[ignore = "takes minutes; name a file that lists Python files in AGREEMENT_FILES"]
+#[ignore = "takes minutes, and needs a list of Python files"]
 fn published_code_agrees() {
     let list = std::fs::read_to_string(std::env::var("AGREEMENT_FILES").unwrap()).unwrap();
-    let cases = list.lines().map(|path| {
-        let analysis = whole(&std::fs::read(path).unwrap()).unwrap_or_else(|| panic!("{path} cannot be read"));
-        case(path, &analysis, analysis.mutants.len() / 2 + 1)
+    let cases = list.lines().map(|line| {
+        let mut versions = line.split('\t').map(|path| std::fs::read(path).unwrap());
+        let (new, old) = (versions.next().unwrap(), versions.next());
+        let mut analysis = read(old.as_deref(), &new).unwrap_or_else(|| panic!("{line} cannot be read"));
+        // Against an earlier version, the mutants to check bring old text back, or start where those may.
+        analysis
+            .mutants
+            .retain(|m| old.is_none() || m.operator.family().name() == "undo" || m.operator == Operator::DropStatement);
+        case(line, &analysis, analysis.mutants.len() / if old.is_some() { 12 } else { 2 } + 1)
     });
     assert_eq!(faults(cases), "");
 }

@@ -57,6 +57,23 @@ fn each_construct_gets_its_mutant() {
 }
 
 #[test]
+fn an_assignment_is_dropped_where_it_refines_or_clears_a_value() {
+    for (code, is_dropped) in [
+        ("a = a.strip()", true),
+        ("self.a = int(self.a) + 1", true),
+        ("self.a = []", true),
+        ("self.a = a.strip()", false),
+        ("a = cast(A, a)", false),
+        ("a = wraps(b)(a)", false),
+        ("a = []", false),
+        ("while a: a = a.next", false),
+    ] {
+        let found = described(&body(code));
+        assert_eq!(found.iter().any(|mutant| mutant.starts_with("drop-statement")), is_dropped, "{code}: {found:?}");
+    }
+}
+
+#[test]
 fn an_edit_that_no_other_operator_tests_is_undone() {
     for (old, new, expected) in [
         ("x = re.compile('a+')", "x = re.compile('a*')", "undo-edit: 'a*' => 'a+'"),
@@ -94,6 +111,12 @@ fn an_edit_that_no_other_operator_tests_is_undone() {
         ("if a and b or c: f()", "if a and (b or c): f()", "undo-edit: a and (b or c) => (a and b or c)"),
         ("x = a - b - c", "x = a - (b - c)", "undo-edit: a - (b - c) => (a - b - c)"),
         ("x = len(a - b)", "x = len(a) - b", "undo-edit: len(a) - b => len(a - b)"),
+        ("x = a", "x = int(a.strip())", "undo-edit: int(a.strip()) => a"),
+        ("x = a + b", "b; x = a", "undo-edit: a => (a + b)"),
+        ("b\nif a and b: f()", "b\nif a: f()", "undo-edit: a => (a and b)"),
+        ("x = [b for b in a if b]", "x = [b for b in a]", "undo-edit: [b for b in a] => [b for b in a if b]"),
+        ("def f(a):\n    return g(a)", "def f(a):\n    b = a.strip()\n    return g(b)", "undo-edit: b => a"),
+        ("f(f'{a}')", "b = g(a)\nf(f'{a}-{b}')", "undo-edit: f'{a}-{b}' => f'{a}'"),
         ("x = a[b:]", "x = a[b:c]", "undo-edit: a[b:c] => a[b:]"),
         ("x = a in ('bc')", "x = a in ('bc',)", "undo-edit: ('bc',) => 'bc'"),
         ("x = a + f'{a:.1f}'", "x = a + f'{a:.2f}'", "undo-edit: f'{a:.2f}' => f'{a:.1f}'"),
@@ -137,6 +160,10 @@ fn a_refactoring_is_not_undone() {
         ("def f(a):\n    return g(a)", "def f(b):\n    return g(b)"),
         ("def f(a):\n    return g(h(a))", "def f(a):\n    b = h(a)\n    return g(b)"),
         ("def f(a):\n    return a\ndef g(a, b): h(a, b)", "def f(b):\n    return b\ndef g(a, b): h(a, b)"),
+        ("def f(a):\n    return g(a)", "def f(a):\n    b = cast(B, a)\n    return g(b)"),
+        ("if a is not None and a: f()", "if a: f()"),
+        ("def f(a, b):\n    if a and not b: g()", "def f(a, b):\n    if a:\n        if b: return\n        g()"),
+        ("def f(a):\n    return g(a.strip())", "def f(a):\n    a = a.strip()\n    return g(a)"),
         ("f(a == b)", "f(b == a)"),
         ("if a or b: f()", "if b or a: f()"),
         ("f(1 + a)", "f(a + 1)"),

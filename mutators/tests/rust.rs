@@ -46,6 +46,14 @@ fn each_construct_gets_its_mutant() {
         ),
         ("fn f() { c = a.len() - b; }", "fn f() { c = b - a.len(); }", "undo-edit: b - a.len() => a.len() - b"),
         ("fn f() -> P { (a, b) }", "fn f() -> P { (b, a) }", "undo-edit: (b, a) => (a, b)"),
+        ("fn f() { g(a); }", "fn f() { g(escape(a)); }", "undo-edit: g(escape(a)) => g(a)"),
+        (
+            "fn f(c: C) { if a && b == 1 || c {} }",
+            "fn f(c: C) { if a && b == 1 {} }",
+            "undo-edit: a && b == 1 => a && b == 1 || c",
+        ),
+        ("fn f() -> u8 { a.min(2) }", "fn f() -> u8 { a }", "undo-edit: a => a.min(2)"),
+        ("", "fn f() { let a = a.trim(); }", "drop-statement: a.trim() => a"),
         ("fn f() { g(a, b); }", "fn f() { g(b, a); }", "undo-edit: g(b, a) => g(a, b)"),
         (
             "fn f() { let a = b.len(); }",
@@ -57,7 +65,7 @@ fn each_construct_gets_its_mutant() {
         (
             "fn f(b: B) { g(matches!(a, A | B)); }",
             "fn f(b: B) { g(matches!(a, A)); }",
-            "undo-edit: matches!(a, A) => matches!(a, A| B)",
+            "undo-edit: g(matches!(a, A)) => g(matches!(a, A | B))",
         ),
         ("", "fn f() { g(&a[1..n]); }", "boundary: n => n + 1"),
         ("", "fn f() { g(-128i8); }", "number: -128i8 => -129i8"),
@@ -107,9 +115,13 @@ fn noise_and_test_code_get_none() {
 }
 
 #[test]
-fn a_new_name_or_an_order_that_cannot_show_is_not_undone() {
+fn an_edit_that_cannot_show_is_not_undone() {
     for (old, new) in [
         ("fn f(a: u8) -> u8 { a }\nfn g(a: u8, b: u8) {}", "fn f(b: u8) -> u8 { b }\nfn g(a: u8, b: u8) {}"),
+        ("fn f() { g(&mut a); }", "fn f(mut b: B) { g(a); }"),
+        ("fn f() { if a > 1 && b { g(); } }", "fn f() { if a > 1 { if b { g(); } } }"),
+        ("fn f() { g(a); }", "fn f() { g(Box::new(a)); }"),
+        ("fn f() { let b = a.c; }", "fn f() { let b = a.c.clone(); }"),
         ("fn f() -> u8 { a + b }", "fn f() -> u8 { b + a }"),
         ("fn f() -> S { S { a, b } }", "fn f() -> S { S { b, a } }"),
     ] {

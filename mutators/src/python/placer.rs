@@ -48,7 +48,8 @@ fn function(operator: &str) -> String {
 struct Placer<'a> {
     file: &'a Parsed,
     board: Switchboard<'a>,
-    /// On one range these nest in this order: statements, then sites, then watches, then ties.
+    /// On one range these nest in this order: whole new lines, statements, sites, watches, ties.
+    lines: Vec<Wrap>,
     statements: Vec<Wrap>,
     watches: Vec<Wrap>,
     ties: Vec<Wrap>,
@@ -56,7 +57,8 @@ struct Placer<'a> {
 
 pub(super) fn place(file: &Parsed, mutants: &[&Mutant], _: &Retreat, keys: &mut Keys) -> Placed {
     let (board, statements) = (Switchboard::new(keys), loops::counters(file));
-    let mut placer = Placer { file, board, statements, watches: Vec::new(), ties: Vec::new() };
+    let (lines, watches, ties) = Default::default();
+    let mut placer = Placer { file, board, lines, statements, watches, ties };
     let confined = platforms::confined(Node::top(file));
     let mut placement = |mutant: &&Mutant| {
         let around = confined.iter().filter(|confined| contains(&confined.code, &mutant.focus));
@@ -64,7 +66,8 @@ pub(super) fn place(file: &Parsed, mutants: &[&Mutant], _: &Retreat, keys: &mut 
         Placement { switch: placer.switch(mutant, mutants), guards, ..Placement::default() }
     };
     let switches = mutants.iter().map(&mut placement).collect();
-    let mut wraps = placer.statements;
+    let mut wraps = placer.lines;
+    wraps.extend(placer.statements);
     wraps.extend(placer.board.into_sites().map(choice));
     wraps.extend(placer.watches.into_iter().chain(placer.ties));
     (wraps, switches)
@@ -83,7 +86,8 @@ impl Placer<'_> {
             }
             Place::Insertion { at, before, after, spare } => {
                 let key = self.board.lone().site;
-                self.statements.push(Wrap::instead(*at..*at, format!("{before}{RUNTIME}[{key}]{after}")));
+                let list = if after.contains('\n') { &mut self.lines } else { &mut self.statements };
+                list.push(Wrap::instead(*at..*at, format!("{before}{RUNTIME}[{key}]{after}")));
                 self.statements.extend(spare.clone().map(|blank| Wrap::instead(blank, "")));
                 key
             }

@@ -187,6 +187,7 @@ impl Walk<'_> {
             Stmt::Local(syn::Local { pat, init: Some(init), .. }) => match (pat, &init.diverge) {
                 (Pat::Type(typed), None) => self.empty_value(&typed.ty, &init.expr),
                 (Pat::Type(_), _) => {}
+                (Pat::Ident(binding), None) => self.drop_refinement(&binding.ident, &init.expr),
                 (_, Some(_)) if !names(pat).contains(&"ref".into()) => {
                     self.never_matches(Operator::AlwaysTaken, pat, &init.expr)
                 }

@@ -3,6 +3,7 @@
 //! Its trees cannot leave their thread, so what later steps need of a file is kept as plain ranges, in [`Facts`].
 
 mod branches;
+mod derivation;
 mod empties;
 mod facts;
 mod hunks;

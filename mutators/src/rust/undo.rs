@@ -77,6 +77,10 @@ impl Walk<'_> {
             if let Some(reordered) = reordering(was, is, &hunks) {
                 hunks = vec![reordered];
             }
+            let is_known = hunks.iter().all(|(_, removed, _)| removed.clone().all(|at| resolves(&was.tokens, at)));
+            if is_known && self.undo_derivation([old, new], was, is, &hunks).is_some() {
+                hunks.clear();
+            }
             let few = hunks.len() <= MOST_HUNKS;
             for (_, removed, added) in
                 hunks.into_iter().filter(|(_, removed, _)| few && removed.clone().all(|at| resolves(&was.tokens, at)))
@@ -196,7 +200,8 @@ impl Walk<'_> {
             // A callee, or an argument that is a plain name.
             ([was], [is]) => is_name(was) && is_name(is) && !["true", "false"].contains(&&*is.text),
             (part, []) | ([], part) => {
-                let is_step = [".", "(", ")"].iter().all(|sign| part.iter().any(|token| token.text == *sign));
+                let is_step = [".", "(", ")"].iter().all(|sign| part.iter().any(|token| token.text == *sign))
+                    && !matches!(part, [_, name, _, _] if CONVERSIONS.contains(&&*name.text));
                 let is_choice = is_joined_by("|", part) && self.source.text[step.clone()].starts_with("matches!");
                 is_step || is_choice || is_item(part, unit, added.start)
             }

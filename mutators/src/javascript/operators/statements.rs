@@ -2,11 +2,13 @@
 
 use super::branches::work;
 use super::edits::{replace, untyped};
+use crate::derivation::refines;
 use crate::javascript::effects::is_pure;
+use crate::javascript::meaning::meaning;
 use crate::javascript::parse::is_typescript;
 use crate::javascript::shapes::{
-    BLOCKS, CASES, FUNCTIONS, LOOPS, binding, calls, is_blank, is_nullish, last_name, lone_expression, statements,
-    user, without_semicolon,
+    BLOCKS, CASES, FUNCTIONS, LOOPS, bare, binding, calls, is_blank, is_nullish, last_name, lone_expression,
+    statements, user, without_semicolon,
 };
 use crate::mutant::Candidate;
 use crate::operator::Operator;
@@ -59,7 +61,7 @@ pub(super) fn dropped(statement: Node) -> Option<Vec<Candidate>> {
 fn has_effect(expression: Node) -> bool {
     match binding(expression) {
         // Any other value is emptied or flipped instead.
-        Some((_, value)) => is_nullish(value) || is_blank(value),
+        Some((target, value)) => is_nullish(value) || is_blank(value) || refines(target, bare(value), meaning),
         // A constructor without `super()` could only throw.
         None => !is_pure(expression) && !calls(expression, &["super"]) && expression.kind() != "internal_module",
     }

@@ -49,7 +49,7 @@ pub(super) fn export_list(node: Node) -> bool {
 
 pub(super) fn version(node: Node) -> bool {
     let name = assigned_name(node);
-    let names_version = matches!(name, "__version__" | "__version_info__" | "VERSION" | "version_tuple")
+    let names_version = matches!(name, "__version__" | "__version_info__" | "__build__" | "VERSION" | "version_tuple")
         || labels_release(name, node.field_text("right"));
     let is_constant = || enclosing_function(node).is_none();
     let asks = |side: &Node| PYTHON_VERSIONS.iter().any(|name| side.text().contains(name));

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 
 use super::{insertion, replace};
 use crate::changes::Changes;
+use crate::derivation::refines;
 use crate::language::Parsed;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::placement::Place;
-use crate::python::shapes::{body, body_has, enclosing_function, last_name, lone_expression, unparenthesized};
+use crate::python::meaning::meaning;
+use crate::python::shapes::{body, body_has, calls, enclosing_function, last_name, lone_expression, unparenthesized};
 use crate::syntax::Node;
 
 pub(super) const DROPPABLE: &[&str] = &[
@@ -50,7 +52,9 @@ const NOT_GUARDS: &[&str] = &[
 pub(super) fn dropped(statement: Node) -> Option<Vec<Candidate>> {
     let expression = lone_expression(statement);
     let matters = match (statement.kind(), expression) {
-        ("expression_statement", Some(assignment)) if assignment.kind() == "assignment" => resets(assignment),
+        ("expression_statement", Some(assignment)) if assignment.kind() == "assignment" => {
+            resets(assignment) || only_refines(assignment)
+        }
         ("expression_statement", Some(call)) if starts_bare_object(call) => false,
         ("expression_statement", Some(inner)) => {
             // A bare `form.errors` is there for what its property does.
@@ -80,7 +84,13 @@ pub(super) fn dropped(statement: Node) -> Option<Vec<Candidate>> {
     Some(vec![Candidate::new(Operator::DropStatement, statement.range(), "pass", place)])
 }
 
-/// `x = None` has no value to empty. It can go if that leaves `x` the same variable.
+fn only_refines(assignment: Node) -> bool {
+    let (Some(target), Some(value)) = (assignment.field("left"), assignment.field("right")) else { return false };
+    let keeps_value = NOT_GUARDS.contains(&last_name(value)) || calls(value, &["cast", "intern"]);
+    !keeps_value && refines(target, unparenthesized(value), meaning)
+}
+
+/// `x = None` has no value to empty, and `x = []` breaks when emptied even if it was empty before. Either can go if that leaves `x` the same variable.
 fn resets(assignment: Node) -> bool {
     let (Some(target), Some(value)) = (assignment.field("left"), assignment.field("right")) else { return false };
     let rebound = |function: Node| {
@@ -93,7 +103,9 @@ fn resets(assignment: Node) -> bool {
             })
     };
     let stays_bound = || target.kind() != "identifier" || enclosing_function(assignment).is_some_and(rebound);
-    unparenthesized(value).kind() == "none" && stays_bound()
+    let clears = matches!(value.text(), "[]" | "{}" | "set()" | "\"\"" | "''")
+        && enclosing_function(assignment).is_some_and(|function| function.field_text("name") != "__init__");
+    (clears || unparenthesized(value).kind() == "none") && stays_bound()
 }
 
 /// `super().__init__()` in a class whose ancestors are all in this file, and have no `__init__`.

@@ -16,8 +16,8 @@ use crate::changes::Changes;
 use crate::javascript::definitions::definition;
 use crate::javascript::meaning::{meaning, significant_parts};
 use crate::javascript::shapes::{
-    CALLS, CLASSES, ELEMENTS, FUNCTIONS, STRINGS, arguments, bare, binding, callee, enclosing_function, is_nullish,
-    is_tested, last_name, operator, receiver,
+    CALLS, CLASSES, ELEMENTS, FUNCTIONS, STRINGS, bare, binding, callee, enclosing_function, is_nullish, is_tested,
+    last_name, operator, receiver,
 };
 use crate::language::Parsed;
 use crate::mutant::Candidate;
@@ -25,7 +25,7 @@ use crate::operator::Operator;
 use crate::rewrites::Rewrites;
 use crate::slips::{Uses, rearrangement};
 use crate::syntax::Node;
-use crate::undoing::{self, ItemEdit, Items};
+use crate::undoing::{self, Assigned, ItemEdit, Items};
 
 /// Expressions that need no parentheses anywhere.
 const ATOMS: &[&str] = &[
@@ -72,13 +72,13 @@ static FIXES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::parse(include_str!
 struct Undo<'a> {
     /// The names that all of the new file can use.
     shared: HashSet<&'a str>,
-    assigned: HashSet<&'a str>,
+    assigned: Assigned<'a>,
     uses: Uses<'a>,
     found: Vec<Candidate>,
 }
 
 pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
-    let (shared, assigned) = (shared_names(new), undoing::assigned(new, changes, 1));
+    let (shared, assigned) = (shared_names(new), Assigned::new(new, changes, meaning, respells));
     let mut undo = Undo { shared, assigned, uses: Uses::new(old, new), found: Vec::new() };
     for (before, after) in &changes.edits {
         let (before, after) = (statement_at(old, before), statement_at(new, after));
@@ -132,7 +132,8 @@ impl Undo<'_> {
             return old.field("body").zip(new.field("body")).map_or((), |(old, new)| self.align(old, new, false));
         }
         let are = |kinds: &[&str]| old.is(kinds) && new.is(kinds);
-        if wraps(old, new) || wraps(new, old) || are(STRINGS) || are(&["regex"]) || keeps_falsy_values(old, new) {
+        let grew_or_shrank = is_value(new) && self.assigned.grew_or_shrank(old, new, is_tested(new));
+        if grew_or_shrank || are(STRINGS) || are(&["regex"]) || keeps_falsy_values(old, new) {
             return self.revert(old, new);
         }
         if let Some(shows) = is_value(new).then(|| rearrangement(old, new, meaning, is_tested(new))).flatten() {
@@ -329,11 +330,6 @@ fn defaults(function: Node) -> Vec<(Node, Node)> {
 fn base(class: Node) -> Option<Node> {
     let first = class.children().into_iter().find(|child| child.kind() == "class_heritage")?.first()?;
     if first.kind() == "extends_clause" { first.first() } else { Some(first) }
-}
-
-/// Whether `outer` is a call that takes `inner` as its receiver or as an argument: `f(x)` or `x.f()`.
-fn wraps(outer: Node, inner: Node) -> bool {
-    outer.is(CALLS) && receiver(outer).into_iter().chain(arguments(outer)).any(|operand| same(operand, inner))
 }
 
 /// Whether `size || 10` became `size ?? 10`, or the reverse, which only a `0`, `''` or `false` can tell.

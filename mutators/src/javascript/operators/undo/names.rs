@@ -24,8 +24,7 @@ pub(super) fn shared_names(file: &Parsed) -> HashSet<&str> {
 impl Undo<'_> {
     /// Whether the new text only starts to use a name that the change assigns.
     pub(super) fn is_extracted(&self, old: Node, new: Node) -> bool {
-        let is_fresh = |name: &str| self.assigned.contains(name) && !old.any(&|other| other.text() == name);
-        new.any(&|node| is_variable(node) && is_fresh(node.text()))
+        self.assigned.took_part_of(old, new, is_variable)
     }
 
     /// Old callbacks stay out: to bring one back is a rewrite.

@@ -24,7 +24,7 @@ use crate::python::shapes::{
 use crate::rewrites::Rewrites;
 use crate::slips::{Uses, rearrangement};
 use crate::syntax::Node;
-use crate::undoing::{self, ItemEdit, Items};
+use crate::undoing::{self, Assigned, ItemEdit, Items};
 
 const LISTS: &[&str] = &["argument_list", "list", "set", "tuple", "dictionary"];
 /// Expressions that need no parentheses anywhere.
@@ -72,14 +72,13 @@ static FIXES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::parse(include_str!
 struct Undo<'a> {
     /// The words of the new file. Old text that needs another name could only raise `NameError`.
     words: HashSet<&'a str>,
-    /// Names that the change assigns. The operators on those assignments test an edit that only starts to use one.
-    assigned: HashSet<&'a str>,
+    assigned: Assigned<'a>,
     uses: Uses<'a>,
     found: Vec<Candidate>,
 }
 
 pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<Candidate> {
-    let (words, assigned) = (undoing::words(new, BUILTINS), undoing::assigned(new, changes, 0));
+    let (words, assigned) = (undoing::words(new, BUILTINS), Assigned::new(new, changes, meaning, respells));
     let mut undo = Undo { words, assigned, uses: Uses::new(old, new), found: Vec::new() };
     for (before, after) in &changes.edits {
         let (before, after) = (Node::at(old, before), Node::at(new, after));
@@ -109,7 +108,8 @@ impl Undo<'_> {
         if respells(old, new) {
             return;
         }
-        if wraps(old, new) || wraps(new, old) || (old.is(STRINGS) && new.is(STRINGS)) {
+        let grew_or_shrank = is_value(new) && self.assigned.grew_or_shrank(old, new, is_tested(new));
+        if grew_or_shrank || (old.is(STRINGS) && new.is(STRINGS)) {
             return self.revert(old, new);
         }
         if let Some(shows) = is_value(new).then(|| rearrangement(old, new, meaning, is_tested(new))).flatten() {
@@ -209,9 +209,8 @@ impl Undo<'_> {
         if !is_value(old) || !is_value(new) || is_arguments || is_target || !self.still_resolves(old, new) {
             return;
         }
-        let is_extracted =
-            |name: Node| self.assigned.contains(name.text()) && !old.any(&|other| other.text() == name.text());
-        if new.any(&|node| node.kind() == "identifier" && !is_label(node) && is_extracted(node)) {
+        let is_variable = |node: Node| node.kind() == "identifier" && !is_label(node);
+        if self.assigned.took_part_of(old, new, is_variable) {
             return;
         }
         let bare = (old.is(ATOMS) && !old.is(NUMBERS)) || new.within(&["argument_list", "keyword_argument"]).is_some();
@@ -239,13 +238,6 @@ fn same(a: Node, b: Node) -> bool {
 
 fn operands(node: Node) -> Vec<Node> {
     significant_parts(node).into_iter().take_while(|part| !part.is(SUITES)).collect()
-}
-
-/// Whether `outer` is a call that takes `inner` as its receiver or as an argument: `f(x)` or `x.f()`.
-fn wraps(outer: Node, inner: Node) -> bool {
-    let receiver = outer.field("function").and_then(|callee| callee.field("object"));
-    let arguments = outer.field("arguments").map(Node::children).unwrap_or_default();
-    outer.kind() == "call" && receiver.into_iter().chain(arguments).any(|operand| same(operand, inner))
 }
 
 /// Whether `x == a` became `x in (a, b)`, where the tests of `a` alone catch every flip.

@@ -13,6 +13,7 @@ mod changes;
 mod confinement;
 mod conventions;
 mod derivation;
+mod extraction;
 mod javascript;
 mod language;
 mod matching;

@@ -1,12 +1,11 @@
 //! What `undo` does in the same way for every language that tree-sitter parses.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use crate::changes::{Changes, diff};
-use crate::derivation::{is_derived, lost_test};
 use crate::language::Parsed;
-use crate::outline::Unit;
+use crate::outline::{ScopeKind, Unit};
 use crate::syntax::Node;
 
 /// Parts of the names of decorators, mixins and functions that refuse a call.
@@ -27,8 +26,6 @@ const GUARDING: &[&str] = &[
 ];
 /// More items than this, edited side by side, are undone as one.
 const LONGEST_RUN: usize = 8;
-/// How many statements away a part of one may have moved.
-const NEAR: usize = 8;
 
 pub(crate) fn names_guard(name: &str) -> bool {
     let name = name.to_lowercase();
@@ -44,75 +41,17 @@ pub(crate) fn words<'a>(file: &'a Parsed, builtins: &'a str) -> HashSet<&'a str>
     units(file).flat_map(Unit::words).chain(builtins.split(' ')).collect()
 }
 
-fn names(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|name| !matches!(*name, "" | "not"))
-}
-
-/// Whether what the statement at `at` has lost is in another changed statement close by, negated or not.
-pub(crate) fn has_moved(lost: &str, file: &Parsed, changes: &Changes, at: usize) -> bool {
-    let scope = file.outline.scopes.iter().rfind(|scope| scope.range.contains(&at));
-    let Some(scope) = scope.filter(|_| lost.contains(char::is_alphabetic)) else { return false };
-    let (lost, index) = (Vec::from_iter(names(lost)), scope.units.partition_point(|unit| unit.range.end <= at));
-    let near = scope.units.iter().take(index + 1 + NEAR).skip(index.saturating_sub(NEAR));
-    let mut others = near.filter(|unit| !unit.range.contains(&at) && changes.units.contains(&unit.range));
-    others.any(|unit| {
-        let names = Vec::from_iter(names(&file.source.text[unit.range.clone()]));
-        (0..names.len()).any(|start| names[start..].starts_with(&lost))
-    })
-}
-
-/// The values that a change gives to names.
-pub(crate) struct Assigned<'a> {
-    file: &'a Parsed,
-    changes: &'a Changes,
-    values: HashMap<&'a str, Vec<Node<'a>>>,
-    meaning: fn(Node) -> String,
-    respells: fn(Node, Node) -> bool,
-}
-
-impl<'a> Assigned<'a> {
-    pub fn new(
-        file: &'a Parsed,
-        changes: &'a Changes,
-        meaning: fn(Node) -> String,
-        respells: fn(Node, Node) -> bool,
-    ) -> Self {
-        let changed: HashSet<_> = changes.units.iter().collect();
-        let mut values = HashMap::<_, Vec<_>>::new();
-        for unit in units(file).filter(|unit| unit.defines && changed.contains(&unit.range)) {
-            Node::at(file, &unit.range).walk(&mut |node| {
-                let binds = node.is(&["assignment", "variable_declarator"]);
-                if let Some(name) = node.first().filter(|_| binds) {
-                    values.entry(name.text()).or_default().extend(node.field("right").or(node.field("value")));
-                }
-                !binds
-            });
-        }
-        Self { file, changes, values, meaning, respells }
-    }
-
-    /// Whether one expression is the other with something added, in place or by way of a name.
-    pub fn grew_or_shrank(&self, old: Node, new: Node, is_tested: bool) -> bool {
-        let lost = is_derived(old, new, self.meaning).then_some(old).or(lost_test(old, new, self.meaning, is_tested));
-        match lost {
-            Some(lost) => !has_moved(lost.text(), self.file, self.changes, new.start()),
-            None => is_derived(new, old, self.meaning) || self.names_derived(old, new),
-        }
-    }
-
-    fn names_derived(&self, old: Node, name: Node) -> bool {
-        let mut values = self.values.get(name.text()).into_iter().flatten();
-        values.any(|&value| is_derived(value, old, self.meaning) && !(self.respells)(old, value))
-    }
-
-    /// Whether a part of `old` may only have moved into an assignment, whose own mutants test it.
-    pub fn took_part_of(&self, old: Node, new: Node, is_variable: fn(Node) -> bool) -> bool {
-        let is_fresh = |name: &str| self.values.contains_key(name) && !old.any(&|other| other.text() == name);
-        let [mut before, mut after] = [old, new].map(|node| names(node.text()));
-        new.any(&|node| is_variable(node) && is_fresh(node.text()))
-            && !(old.any(&is_variable) && before.all(|word| after.any(|kept| kept == word)))
-            && !self.names_derived(old, new)
-    }
+/// The statements that a change adds to functions that it keeps. What a constructor leaves out is as good as empty.
+pub(crate) fn additions<'a>(file: &'a Parsed, changes: &'a Changes) -> impl Iterator<Item = &'a Range<usize>> {
+    let mut added: HashSet<_> = changes.units.iter().collect();
+    changes.edits.iter().for_each(|(_, edited)| _ = added.remove(edited));
+    let new: HashSet<_> = changes.new_functions.iter().collect();
+    let kept = file.outline.scopes.iter().filter(move |scope| {
+        scope.kind == ScopeKind::Function
+            && !new.contains(&scope.range)
+            && !matches!(scope.short_name(), "__init__" | "constructor")
+    });
+    kept.flat_map(|scope| &scope.units).map(|unit| &unit.range).filter(move |range| added.contains(range))
 }
 
 type Deletion = (Range<usize>, Range<usize>);

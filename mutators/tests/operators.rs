@@ -57,19 +57,23 @@ fn each_construct_gets_its_mutant() {
 }
 
 #[test]
-fn an_assignment_is_dropped_where_it_refines_or_clears_a_value() {
+fn an_assignment_is_dropped_where_it_refines_clears_or_overwrites_a_value() {
     for (code, is_dropped) in [
         ("a = a.strip()", true),
         ("self.a = int(self.a) + 1", true),
         ("self.a = []", true),
         ("self.a = a.strip()", false),
+        ("g()\nself.a = b", true),
+        ("a = b\nif c:\n    g(a)\n    a = d", true),
+        ("if c:\n    a = b\n    d = a\nelse:\n    a = c\n    d = a", false),
         ("a = cast(A, a)", false),
         ("a = wraps(b)(a)", false),
         ("a = []", false),
         ("while a: a = a.next", false),
     ] {
         let found = described(&body(code));
-        assert_eq!(found.iter().any(|mutant| mutant.starts_with("drop-statement")), is_dropped, "{code}: {found:?}");
+        let drops_assignment = |mutant: &String| mutant.starts_with("drop-statement") && mutant.contains(" = ");
+        assert_eq!(found.iter().any(drops_assignment), is_dropped, "{code}: {found:?}");
     }
 }
 
@@ -164,6 +168,7 @@ fn a_refactoring_is_not_undone() {
         ("if a is not None and a: f()", "if a: f()"),
         ("def f(a, b):\n    if a and not b: g()", "def f(a, b):\n    if a:\n        if b: return\n        g()"),
         ("def f(a):\n    return g(a.strip())", "def f(a):\n    a = a.strip()\n    return g(a)"),
+        ("def f(a, b, c):\n    if a or b or c: g()", "def f(a, b, c):\n    if a or b: g()\n    elif c: g()"),
         ("f(a == b)", "f(b == a)"),
         ("if a or b: f()", "if b or a: f()"),
         ("f(1 + a)", "f(a + 1)"),

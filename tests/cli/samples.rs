@@ -120,7 +120,7 @@ samples! {
     failing_tests flaky hostile_tests hypothesis import_time leaked_state lenient_parser literal_site long_loop
     long_loop_in_class memo_cache native_thread needs_neighbour needs_other_file needs_plain_code no_tests other_command
     other_language other_platform outside_test_body parameters_from_source polluted_suite process_pools reads_source
-    session_hook session_plugin shared_fixture shared_lock slow_mutant snapshot_update spoilt_copy swapped_call
-    this_platform thread_at_import type_checker unittest_broken_import unittest_skipped_class unittest_subtests
-    unittest_warnings untested_boundary weakened_guards
+    session_hook session_plugin shared_fixture shared_lock slow_mutant small_fixes snapshot_update spoilt_copy
+    swapped_call this_platform thread_at_import type_checker unittest_broken_import unittest_skipped_class
+    unittest_subtests unittest_warnings untested_boundary weakened_guards
 }

@@ -7,11 +7,11 @@ use syn::Expr;
 use super::hunks::{Hunk, is_name};
 use super::span;
 use super::walk::Walk;
+use crate::extraction::has_moved;
 use crate::language::Parsed;
 use crate::operator::Operator;
 use crate::outline::{Token, Unit};
 use crate::placement::contains;
-use crate::undoing::has_moved;
 
 const SIGNS: &[&str] = &["+", "-", "*", "/", "%", "&", "|", "^"];
 /// Functions that wrap a value in another type, so that the bare value would not compile.

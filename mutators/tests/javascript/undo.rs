@@ -16,6 +16,7 @@ pub const EDITS: &[(&str, &str, &str)] = &[
     ("g(a)", "const c = a.trim()\ng(c)", "undo-edit: c => a"),
     ("g('a' + b)", "const c = h()\ng('a' + c(b))", "undo-edit: c(b) => b"),
     ("g(a)", "a = a.trim()\ng(a)", "drop-statement: a = a.trim() => {}"),
+    ("g(a)", "a.b = x\ng(a)", "drop-statement: a.b = x => {}"),
     ("x = a - b", "x = b - a", "undo-edit: b - a => a - b"),
     ("x = x ? a : b", "x = x ? b : a", "undo-edit: x ? b : a => x ? a : b"),
     ("x = !a in b", "x = !(a in b)", "undo-edit: !(a in b) => !a in b"),

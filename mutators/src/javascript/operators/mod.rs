@@ -21,6 +21,7 @@ use crate::operator::Operator;
 use crate::outline::{ScopeKind, UnitIndex};
 use crate::placement::contains;
 use crate::syntax::Node;
+use crate::undoing::additions;
 
 type Propose = fn(Node) -> Option<Vec<Candidate>>;
 
@@ -64,6 +65,7 @@ pub(super) fn candidates(old: Option<&Parsed>, new: &Parsed, changes: &Changes) 
     found.extend(changes.new_functions.iter().filter_map(|range| values::body(function_in(Node::at(new, range))?)));
     if let Some(old) = old {
         found.extend(undo::candidates(old, new, changes));
+        found.extend(additions(new, changes).filter_map(|unit| statements::overwrite(undo::statement_at(new, unit))));
     }
     mark_lingering(&mut found, new);
     found

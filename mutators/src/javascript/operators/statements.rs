@@ -48,14 +48,21 @@ pub(super) fn dropped(statement: Node) -> Option<Vec<Candidate>> {
         "break_statement" => !(is_plain && leaves_idle_cases(statement)),
         _ => true,
     };
-    if !matters || repeats_branch(statement) {
-        return None;
-    }
+    (matters && !repeats_branch(statement)).then(|| vec![without(statement)])
+}
+
+/// An assignment that was added to older code. `undefined` may only crash, where the older value would pass.
+pub(super) fn overwrite(statement: Node) -> Option<Candidate> {
+    let (_, value) = binding(lone_expression(statement)?)?;
+    // The only statement of a branch goes with that branch.
+    let has_company = statement.within(BLOCKS).is_some_and(|block| statements(block).len() > 1);
+    (has_company && !value.is(&["true", "false"]) && !value.is(FUNCTIONS)).then(|| without(statement))
+}
+
+fn without(statement: Node) -> Candidate {
     // Unlike `if (!…)`, this leaves no room for a later `else` to attach to.
     let place = Place::Spliced(vec![Wrap::around(statement.range(), format!("if ({SWITCH}) {{}} else "), "")]);
-    Some(vec![
-        Candidate::new(Operator::DropStatement, statement.range(), "{}", place).focused(without_semicolon(statement)),
-    ])
+    Candidate::new(Operator::DropStatement, statement.range(), "{}", place).focused(without_semicolon(statement))
 }
 
 fn has_effect(expression: Node) -> bool {

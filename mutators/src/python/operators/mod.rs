@@ -16,6 +16,7 @@ use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::placement::{Place, Watch, contains};
 use crate::syntax::Node;
+use crate::undoing::additions;
 
 type Propose = fn(Node) -> Option<Vec<Candidate>>;
 
@@ -54,6 +55,8 @@ pub(super) fn candidates(old: Option<&Parsed>, new: &Parsed, changes: &Changes) 
     found.extend(changes.new_functions.iter().filter_map(|range| values::body(Node::at(new, range))));
     if let Some(old) = old {
         found.extend(undo::candidates(old, new, changes));
+        let statement = |unit| Node::at(new, unit).lineage().find(|node| node.within(&["block"]).is_some());
+        found.extend(additions(new, changes).filter_map(statement).filter_map(statements::overwrite));
     }
     statements::remove_duplicates_of_branches(&mut found, new, changes);
     mark_lingering(&mut found, new);

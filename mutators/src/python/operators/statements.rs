@@ -69,43 +69,72 @@ pub(super) fn dropped(statement: Node) -> Option<Vec<Candidate>> {
         ("delete_statement", _) => statement.holds(&["subscript", "attribute"]),
         _ => true,
     };
-    if !matters || statement.holds(&["yield", "named_expression"]) {
+    Some(vec![without(statement).filter(|_| matters)?])
+}
+
+/// An assignment that was added to older code. `None` in its place may only crash, where the older value would pass.
+pub(super) fn overwrite(statement: Node) -> Option<Candidate> {
+    let assignment = lone_expression(statement).filter(|inner| inner.kind() == "assignment")?;
+    let is_flipped = assignment.field("right")?.is(&["true", "false"]);
+    // The only statement of a branch goes with that branch.
+    let is_alone = statement.parent()?.children().len() == 1;
+    let is_before = |other: Node| {
+        let block = other.lineage().find(|outer| outer.kind() == "block");
+        other.end() <= statement.start() && block.is_some_and(|block| block.end() >= statement.end())
+    };
+    without(statement)
+        .filter(|_| !is_flipped && !is_alone && is_bound(assignment, &is_before) && !keeps_value(assignment))
+}
+
+fn without(statement: Node) -> Option<Candidate> {
+    if statement.holds(&["yield", "named_expression"]) {
         return None;
     }
     let source = statement.source;
     let rest = source.text[statement.end()..].trim_start_matches([' ', '\t']);
     let place = if source.indent_before(statement.start()).is_some() && !rest.starts_with(';') {
         insertion(statement.start(), "if not ", ": ")
-    } else if expression.is_some_and(|inner| inner.is(&["call", "await"])) {
+    } else if lone_expression(statement).is_some_and(|inner| inner.is(&["call", "await"])) {
         Place::Expression { site: statement.range(), alternative: "None".into(), watch: None }
     } else {
         Place::PlainEdit
     };
-    Some(vec![Candidate::new(Operator::DropStatement, statement.range(), "pass", place)])
+    Some(Candidate::new(Operator::DropStatement, statement.range(), "pass", place))
 }
 
 fn only_refines(assignment: Node) -> bool {
     let (Some(target), Some(value)) = (assignment.field("left"), assignment.field("right")) else { return false };
-    let keeps_value = NOT_GUARDS.contains(&last_name(value)) || calls(value, &["cast", "intern"]);
-    !keeps_value && refines(target, unparenthesized(value), meaning)
+    !keeps_value(assignment) && refines(target, unparenthesized(value), meaning)
 }
 
-/// `x = None` has no value to empty, and `x = []` breaks when emptied even if it was empty before. Either can go if that leaves `x` the same variable.
+fn keeps_value(assignment: Node) -> bool {
+    let is_idle = |value: Node| NOT_GUARDS.contains(&last_name(value)) || calls(value, &["cast", "intern"]);
+    assignment.field("right").is_some_and(is_idle)
+}
+
+/// `x = None` has no value to empty, and `x = []` breaks when emptied even if it was empty before.
 fn resets(assignment: Node) -> bool {
-    let (Some(target), Some(value)) = (assignment.field("left"), assignment.field("right")) else { return false };
-    let rebound = |function: Node| {
+    let Some(value) = assignment.field("right").map(unparenthesized) else { return false };
+    let clears = matches!(value.text(), "[]" | "{}" | "set()" | "\"\"" | "''")
+        && enclosing_function(assignment).is_some_and(|function| function.field_text("name") != "__init__");
+    (clears || value.kind() == "none") && is_bound(assignment, &|other| other.start() != assignment.start())
+}
+
+/// Whether the target is the same variable without this assignment, by way of another that `counts`.
+fn is_bound<'a>(assignment: Node<'a>, counts: &dyn Fn(Node<'a>) -> bool) -> bool {
+    let Some(target) = assignment.field("left") else { return false };
+    let rebound = |function: Node<'a>| {
         let names_target = |name: Node| name.kind() == "identifier" && name.text() == target.text();
         function.field("parameters").is_some_and(|parameters| parameters.any(&names_target))
             || body_has(function, &|other| match other.kind() {
-                "assignment" | "for_statement" => other != assignment && other.field_text("left") == target.text(),
+                "assignment" | "for_statement" => {
+                    other.field_text("left") == target.text() && other.field("left").is_some_and(counts)
+                }
                 "global_statement" | "nonlocal_statement" => other.any(&names_target),
                 _ => false,
             })
     };
-    let stays_bound = || target.kind() != "identifier" || enclosing_function(assignment).is_some_and(rebound);
-    let clears = matches!(value.text(), "[]" | "{}" | "set()" | "\"\"" | "''")
-        && enclosing_function(assignment).is_some_and(|function| function.field_text("name") != "__init__");
-    (clears || unparenthesized(value).kind() == "none") && stays_bound()
+    target.is(&["attribute", "subscript"]) || enclosing_function(assignment).is_some_and(rebound)
 }
 
 /// `super().__init__()` in a class whose ancestors are all in this file, and have no `__init__`.

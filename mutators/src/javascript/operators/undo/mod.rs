@@ -13,6 +13,7 @@ use self::names::{is_stored, shared_names};
 use self::respellings::respells;
 use super::edits::replace;
 use crate::changes::Changes;
+use crate::extraction::Assigned;
 use crate::javascript::definitions::definition;
 use crate::javascript::meaning::{meaning, significant_parts};
 use crate::javascript::shapes::{
@@ -23,9 +24,9 @@ use crate::language::Parsed;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
 use crate::rewrites::Rewrites;
-use crate::slips::{Uses, rearrangement};
+use crate::slips::Uses;
 use crate::syntax::Node;
-use crate::undoing::{self, Assigned, ItemEdit, Items};
+use crate::undoing::{self, ItemEdit, Items};
 
 /// Expressions that need no parentheses anywhere.
 const ATOMS: &[&str] = &[
@@ -95,7 +96,7 @@ pub(super) fn candidates(old: &Parsed, new: &Parsed, changes: &Changes) -> Vec<C
 }
 
 /// The statement, clause or definition that a unit stands for.
-fn statement_at<'a>(file: &'a Parsed, unit: &Range<usize>) -> Node<'a> {
+pub(super) fn statement_at<'a>(file: &'a Parsed, unit: &Range<usize>) -> Node<'a> {
     let node = Node::at(file, unit);
     let is_part = |outer: &Node| outer.start() == unit.start && outer.kind() != "program";
     if node.kind() == "decorator" { node } else { node.lineage().take_while(is_part).last().unwrap_or(node) }
@@ -132,12 +133,13 @@ impl Undo<'_> {
             return old.field("body").zip(new.field("body")).map_or((), |(old, new)| self.align(old, new, false));
         }
         let are = |kinds: &[&str]| old.is(kinds) && new.is(kinds);
-        let grew_or_shrank = is_value(new) && self.assigned.grew_or_shrank(old, new, is_tested(new));
-        if grew_or_shrank || are(STRINGS) || are(&["regex"]) || keeps_falsy_values(old, new) {
+        if are(STRINGS) || are(&["regex"]) || keeps_falsy_values(old, new) {
             return self.revert(old, new);
         }
-        if let Some(shows) = is_value(new).then(|| rearrangement(old, new, meaning, is_tested(new))).flatten() {
-            return shows.then(|| self.revert(old, new)).unwrap_or(());
+        match is_value(new).then(|| self.assigned.slip(old, new, is_tested(new))).flatten() {
+            Some(true) => return self.revert(old, new),
+            Some(false) => return,
+            None => {}
         }
         match new.kind() {
             "lexical_declaration" | "variable_declaration" => return self.align_declarations(old, new),

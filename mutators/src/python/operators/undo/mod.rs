@@ -13,6 +13,7 @@ use self::respellings::respells;
 use super::replace;
 use super::values::declines_equality;
 use crate::changes::Changes;
+use crate::extraction::Assigned;
 use crate::language::Parsed;
 use crate::mutant::Candidate;
 use crate::operator::Operator;
@@ -22,9 +23,9 @@ use crate::python::shapes::{
     unparenthesized,
 };
 use crate::rewrites::Rewrites;
-use crate::slips::{Uses, rearrangement};
+use crate::slips::Uses;
 use crate::syntax::Node;
-use crate::undoing::{self, Assigned, ItemEdit, Items};
+use crate::undoing::{self, ItemEdit, Items};
 
 const LISTS: &[&str] = &["argument_list", "list", "set", "tuple", "dictionary"];
 /// Expressions that need no parentheses anywhere.
@@ -108,12 +109,13 @@ impl Undo<'_> {
         if respells(old, new) {
             return;
         }
-        let grew_or_shrank = is_value(new) && self.assigned.grew_or_shrank(old, new, is_tested(new));
-        if grew_or_shrank || (old.is(STRINGS) && new.is(STRINGS)) {
+        if old.is(STRINGS) && new.is(STRINGS) {
             return self.revert(old, new);
         }
-        if let Some(shows) = is_value(new).then(|| rearrangement(old, new, meaning, is_tested(new))).flatten() {
-            return shows.then(|| self.revert(old, new)).unwrap_or(());
+        match is_value(new).then(|| self.assigned.slip(old, new, is_tested(new))).flatten() {
+            Some(true) => return self.revert(old, new),
+            Some(false) => return,
+            None => {}
         }
         match new.kind() {
             _ if old.kind() != new.kind() => {}

@@ -56,7 +56,13 @@ pub(crate) fn lost_test<'a>(
     match (old.kind(), old.field_text("operator"), &old.children()[..]) {
         (_, word @ ("and" | "or" | "&&" | "||" | "??"), &[first, second]) => {
             let was_idle = is_tested && is_repeated(first.text(), second.text(), matches!(word, "or" | "||"));
-            is_left(first).then_some(second).or((is_left(second) && !was_idle).then_some(first))
+            // Where the next operand was rewritten, it may have taken this one in.
+            let next = |link: Node| {
+                let chain = link.parent().filter(|chain| chain.field_text("operator") == word);
+                chain.and_then(|chain| chain.children().into_iter().find(|&other| other != link)).map(meaning)
+            };
+            let lost = is_left(first).then_some(second).or((is_left(second) && !was_idle).then_some(first));
+            lost.filter(|_| next(old) == next(new))
         }
         ("conditional_expression", _, &[one, test, other]) | ("ternary_expression", _, &[test, one, other]) => {
             (is_left(one) || is_left(other)).then_some(test)

@@ -169,6 +169,7 @@ fn a_refactoring_is_not_undone() {
         ("def f(a, b):\n    if a and not b: g()", "def f(a, b):\n    if a:\n        if b: return\n        g()"),
         ("def f(a):\n    return g(a.strip())", "def f(a):\n    a = a.strip()\n    return g(a)"),
         ("def f(a, b, c):\n    if a or b or c: g()", "def f(a, b, c):\n    if a or b: g()\n    elif c: g()"),
+        ("if a and b == 0 and c == 0: f()", "if a and b == c == 0: f()"),
         ("f(a == b)", "f(b == a)"),
         ("if a or b: f()", "if b or a: f()"),
         ("f(1 + a)", "f(a + 1)"),

@@ -68,7 +68,9 @@ pub(crate) fn rearrangement(old: Node, new: Node, meaning: fn(Node) -> String, i
     if are_operations && old.kind() == new.kind() && sorted(old) == sorted(new) {
         let adds_number = sign(new) == "+" && new.children().iter().any(|it| it.is(&["integer", "float", "number"]));
         let mut signs = new.parts().into_iter().filter(|part| !part.is_named() && part.kind() != ",");
-        return Some(!adds_number && signs.all(|sign| has_order(sign.kind(), is_tested)));
+        // Python's `|` merges dictionaries, where the later one wins. Flags and types are named in capitals.
+        let merges = new.kind() == "binary_operator" && sign(new) == "|" && !new.text().contains(char::is_uppercase);
+        return Some(merges || (!adds_number && signs.all(|sign| has_order(sign.kind(), is_tested))));
     }
     let ((old_words, old_brackets), (words, brackets)) = (leaves(old), leaves(new));
     // Brackets that only appear, as in `raise Error()`, are no grouping.

@@ -53,10 +53,11 @@ pub(super) fn bracket_around(unit: &Unit, at: usize) -> Option<&str> {
 pub(super) fn is_variable(unit: &Unit, at: usize) -> bool {
     let word = |at: usize| unit.tokens.get(at).map_or("", |token| &token.text);
     let is_member = at > 0 && word(at - 1) == "." && (at < 2 || word(at - 2) != ".");
+    let is_callee_or_label = matches!(word(at + 1), "(" | ":") || (word(at + 1) == "!" && word(at + 2) != "=");
     (word(at) == "self" || syn::parse_str::<syn::Ident>(word(at)).is_ok())
         && !is_member
         && !is_path(unit, at)
-        && !["(", "!", ":"].contains(&word(at + 1)) | (word(at + 1) == "!" && word(at + 2) == "=")
+        && !is_callee_or_label
 }
 
 /// Whether arguments, or the operands of one sign that minds their order, only changed places.
